@@ -1,0 +1,1 @@
+//! MCP with no I/O.
