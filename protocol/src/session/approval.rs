@@ -1,0 +1,124 @@
+//! Asking the client's user for a yes or a no.
+//!
+//! With a handshake the server sends `elicitation/create` and the call stays open. Without one the
+//! call is answered with `input_required` and the client sends it again. Either way the caller sees
+//! the same thing: the call comes a second time, with a [`Consent`].
+
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::{Event, Outgoing, Session, Ticket, Work};
+use crate::catalogue::ToolResult;
+use crate::envelope::{self, Id};
+use crate::error::{Error, code};
+use crate::json::Object;
+use crate::revision::Revision;
+
+const INPUT_KEY: &str = "approval";
+
+/// What came back after [`Session::ask`]. A stateless client could have made it up, so `state`
+/// must be checked against what was asked.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Consent {
+    pub state: String,
+    /// `None` if the client sent the call again without an answer.
+    pub granted: Option<bool>,
+}
+
+/// An `elicitation/create` that awaits its response.
+pub(super) struct Question {
+    /// The request's id, as JSON.
+    id: String,
+    state: String,
+}
+
+impl Session {
+    /// Has the user confirm a call. `state` comes back in the [`Consent`]. If the client cannot
+    /// ask, the call is refused with `refusal`, in the way that its revision prescribes.
+    pub fn ask(&mut self, ticket: Ticket, question: &str, state: &str, refusal: String) {
+        let Some(terms) = self.open.get(&ticket).map(|open| open.terms) else { return };
+        let params = form(question, terms.revision);
+        if terms.revision.is_stateless() {
+            let Some(open) = self.take(ticket) else { return };
+            if terms.can_ask {
+                let result = json!({
+                    "resultType": "input_required",
+                    "inputRequests": { INPUT_KEY: { "method": "elicitation/create", "params": params } },
+                    "requestState": state,
+                });
+                self.succeed(open.origin, &open.id, terms.revision, result);
+            } else {
+                let data = Some(json!({ "requiredCapabilities": { "elicitation": {} } }));
+                let error = Error { code: code::MISSING_CAPABILITY, message: refusal, data };
+                self.fail(open.origin, Some(&open.id), &error);
+            }
+        } else if terms.can_ask {
+            self.elicit(ticket, &params, state);
+        } else {
+            self.finish(ticket, ToolResult::refusal(refusal));
+        }
+    }
+
+    fn elicit(&mut self, ticket: Ticket, params: &Value, state: &str) {
+        let id = format!("\"approval-{}\"", self.next_serial());
+        let Some(open) = self.open.get_mut(&ticket) else { return };
+        let Work::Call(call) = &mut open.work else { return };
+        let text = format!(
+            r#"{{"jsonrpc":"2.0","id":{id},"method":"elicitation/create","params":{params}}}"#
+        );
+        call.question = Some(Question { id, state: state.into() });
+        self.events.push_back(Event::Send(open.origin.route, Outgoing::Interim(text)));
+    }
+
+    pub(super) fn handle_reply(&mut self, id: &Id, result: Option<&RawValue>) {
+        for (&ticket, open) in &mut self.open {
+            if let Work::Call(call) = &mut open.work
+                && let Some(question) = call.question.take_if(|asked| asked.id == id.raw().get())
+            {
+                let granted = Some(result.is_some_and(is_acceptance));
+                let consent = Consent { state: question.state, granted };
+                self.events
+                    .push_back(Event::Call(ticket, call.to_tool_call(open.terms, Some(consent))));
+                return;
+            }
+        }
+    }
+}
+
+impl Question {
+    /// Lets the client close a dialog whose call has ended.
+    pub(super) fn withdrawal(&self) -> String {
+        let id = &self.id;
+        envelope::notification("notifications/cancelled", format_args!(r#"{{"requestId":{id}}}"#))
+    }
+}
+
+impl Consent {
+    pub(super) fn from_retry(params: &Object) -> Result<Option<Self>, Error> {
+        let responses = params.given("inputResponses").map(Object::parse).transpose();
+        let responses = responses
+            .map_err(|cause| Error::invalid_params(format_args!("`inputResponses` {cause}")))?;
+        if params.given("requestState").is_none() {
+            return Ok(None);
+        }
+        let state = params
+            .string("requestState")
+            .ok_or_else(|| Error::invalid_params("`requestState` must be a string"))?;
+        let granted = responses.and_then(|all| all.get(INPUT_KEY)).map(is_acceptance);
+        Ok(Some(Self { state: state.into(), granted }))
+    }
+}
+
+/// A form with no fields: its accept and decline buttons are the whole answer.
+fn form(question: &str, revision: Revision) -> Value {
+    let mut params =
+        json!({ "message": question, "requestedSchema": { "type": "object", "properties": {} } });
+    if revision.has_elicitation_modes() {
+        params["mode"] = "form".into();
+    }
+    params
+}
+
+fn is_acceptance(result: &RawValue) -> bool {
+    Object::parse(result).is_ok_and(|result| result.string("action").as_deref() == Some("accept"))
+}
