@@ -1,1 +1,4 @@
 //! The shellmux server.
+
+pub mod policy;
+pub mod shell;

@@ -1,0 +1,321 @@
+//! One judgement: hears the parser, and holds each program against the rules.
+
+use super::finding::{Doubt, Findings, Ground, shown};
+use super::rule::{Fit, Naming, Rule};
+use super::{Policy, Stdin, Subject, keys};
+use crate::shell::{Allowance, Dialect, Event, Shape, UNKNOWN, Visitor, Word};
+
+pub(super) struct Judge<'a> {
+    policy: &'a Policy,
+    subject: Subject<'a>,
+    stdin: Stdin<'a>,
+    pub findings: Findings,
+    pub allowance: Allowance,
+    /// The language of the script being read.
+    pub dialect: Dialect,
+    /// Set while reading text that may never be run as it is read. Only a rule that names a
+    /// program counts there.
+    pub names_only: bool,
+    /// The first expansion that is probably data, but could choose a program.
+    loose: Option<String>,
+    pub has_reader: bool,
+    pub has_prompt: bool,
+    stdin_replaced: bool,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(policy: &'a Policy, subject: Subject<'a>, stdin: Stdin<'a>) -> Self {
+        let mut judge = Judge {
+            policy,
+            subject,
+            stdin,
+            findings: Findings::default(),
+            allowance: Allowance::for_length(0),
+            dialect: match subject {
+                Subject::Script(_, dialect) => dialect,
+                Subject::Words(_) => Dialect::Posix,
+            },
+            names_only: false,
+            loose: None,
+            has_reader: false,
+            has_prompt: false,
+            stdin_replaced: false,
+        };
+        judge.allowance = Allowance::for_length(judge.texts().map(|it| it.len() + 1).sum());
+        judge
+    }
+
+    /// Judges the subject and its stdin. Returns the language in which that stdin is read.
+    pub fn all(&mut self) -> Option<Dialect> {
+        let reader = match self.subject {
+            Subject::Script(text, dialect) => self.script(text, dialect).reader,
+            Subject::Words(words) => {
+                let words: Vec<Word> = words.iter().map(|it| Word::literal(it)).collect();
+                self.program(&words)
+            }
+        };
+        if let Some(dialect) = reader {
+            self.read_stdin(dialect);
+        }
+        self.conclude();
+        reader
+    }
+
+    fn read_stdin(&mut self, dialect: Dialect) {
+        let is_open = matches!(self.stdin, Stdin::Open | Stdin::TextThenOpen(_));
+        if is_open {
+            self.bar("a shell that reads stdin", "an interactive shell");
+        }
+        let (Stdin::Text(text) | Stdin::TextThenOpen(text)) = self.stdin else {
+            return;
+        };
+        if is_open || self.has_prompt {
+            self.typed(text, dialect);
+        }
+        let parsed = self.fed_script(text, dialect);
+        if is_open && !text.is_empty() && (parsed.open_ended || !text.ends_with('\n')) {
+            let reason =
+                "the script in stdin stops in the middle of a command, and stdin stays open";
+            self.doubt("stdin", reason, "End it with a newline.");
+        }
+    }
+
+    /// Checks text that a shell reads as keystrokes.
+    pub fn typed(&mut self, text: &str, dialect: Dialect) {
+        if let Some((key, doubt)) = keys::rewriting_key(text, dialect) {
+            self.doubt(key, doubt.reason, doubt.remedy);
+        }
+    }
+
+    /// The checks that need the whole text to have been read.
+    pub fn conclude(&mut self) {
+        if self.stdin_replaced && self.has_reader {
+            self.event(Event::ScriptHidden);
+        }
+        let Some(expansion) = self.loose.take() else {
+            return;
+        };
+        let remedy = "Write its value out, or run the two parts in separate calls.";
+        if !self.policy.rules.only.is_empty() {
+            let reason = "this expansion could choose a program that --only does not list";
+            self.doubt(&expansion, reason, "Write its value out.");
+        } else if let Some(rule) = self.spelled_rule() {
+            let reason = format!(
+                "this expansion could choose a program, and `{}` stands elsewhere in the text",
+                rule.text
+            );
+            self.doubt(&expansion, &reason, remedy);
+        }
+    }
+
+    /// A restricting rule whose words all occur in the text, as code or as data.
+    fn spelled_rule(&self) -> Option<&'a Rule> {
+        let (rules, naming) = (&self.policy.rules, self.naming());
+        let lifted = |rule: &&Rule| rules.allow.iter().any(|it| it.text == rule.text);
+        let defaults = rules.defaults(naming).filter(|rule| !lifted(rule));
+        let watched: Vec<&Rule> = rules
+            .deny
+            .iter()
+            .chain(&rules.ask)
+            .chain(defaults)
+            .collect();
+        let mut missing: Vec<&str> = watched.iter().flat_map(|it| it.spelling(naming)).collect();
+        let longest = missing.iter().map(|it| it.len()).max()?;
+        let in_token = |it: char| it.is_alphanumeric() || "_-.'\"\\".contains(it);
+        let mut token = String::new();
+        for written in self.texts().flat_map(|text| text.split(|it| !in_token(it))) {
+            token.clear();
+            let unquoted = written
+                .chars()
+                .filter(|it| !matches!(it, '\'' | '"' | '\\'));
+            token.extend(unquoted.take(longest + 2));
+            // `${x:-rm}` holds `rm`.
+            let bare = token.strip_prefix('-').unwrap_or(&token);
+            missing.retain(|word| *word != token && *word != bare);
+        }
+        let is_spelled = |rule: &&Rule| rule.spelling(naming).all(|it| !missing.contains(&it));
+        watched.into_iter().find(is_spelled)
+    }
+
+    fn texts(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let (script, words) = match self.subject {
+            Subject::Script(text, _) => (text, &[][..]),
+            Subject::Words(words) => ("", words),
+        };
+        let stdin = match self.stdin {
+            Stdin::Text(text) | Stdin::TextThenOpen(text) => text,
+            Stdin::Empty | Stdin::Open => "",
+        };
+        let words = words.iter().map(String::as_str);
+        [script, stdin].into_iter().chain(words)
+    }
+
+    pub fn naming(&self) -> Naming {
+        self.policy.rules.naming(self.dialect)
+    }
+
+    /// Judges a program, and whatever it goes on to run. Returns the language in which that reads
+    /// commands from stdin.
+    pub fn program(&mut self, words: &[Word]) -> Option<Dialect> {
+        let (program, arguments) = words.split_first()?;
+        if self.findings.is_settled() {
+            return None;
+        }
+        let name = self.naming().base_name(&program.text);
+        // zsh expands `=rm` to the path of rm.
+        let name = name.strip_prefix('=').unwrap_or(name);
+        if name.contains(UNKNOWN) {
+            let reason = "the program's name is computed when the command runs";
+            self.doubt(program.source, reason, "Write the name out.");
+            return None;
+        }
+        if program.shape >= Shape::Several {
+            self.loosely(program);
+        }
+        if name == "exec" && arguments.is_empty() {
+            return None;
+        }
+        self.apply_rules(name, words);
+        self.look_inside(name, arguments)
+    }
+
+    fn apply_rules(&mut self, name: &str, words: &[Word]) {
+        let (rules, naming) = (&self.policy.rules, self.naming());
+        let written = words[0].known().unwrap_or(name);
+        let matches = |rule: &&Rule| rule.is_prefix_of(words, naming);
+        let ground = if let Some(rule) = self.restricting(&rules.deny, name, words, false) {
+            Ground::Denied(&rule.text)
+        } else if let Some(rule) = self.restricting(&rules.ask, name, words, true) {
+            Ground::Asked(&rule.text)
+        } else if let Some(rule) = rules.allow.iter().find(matches) {
+            Ground::Allowed("--allow", &rule.text)
+        } else if let Some(rule) = rules.only.iter().find(matches) {
+            Ground::Allowed("--only", &rule.text)
+        } else if rules.defaults(naming).any(|it| it.names(name, naming)) {
+            Ground::DeniedByDefault(written)
+        } else if rules.only.is_empty() || words[0].known().is_some_and(|it| naming.same(it, "cd"))
+        {
+            Ground::Unlisted
+        } else {
+            Ground::NotInOnly(written)
+        };
+        let is_named = matches!(
+            ground,
+            Ground::Denied(_) | Ground::Asked(_) | Ground::DeniedByDefault(_)
+        );
+        if is_named || !self.names_only {
+            self.findings.add(name, ground);
+        }
+    }
+
+    /// The first of `rules` that matches. A doubtful match counts where the person can settle it.
+    fn restricting(
+        &mut self,
+        rules: &'a [Rule],
+        name: &str,
+        words: &[Word],
+        can_ask: bool,
+    ) -> Option<&'a Rule> {
+        let (naming, arguments) = (self.naming(), &words[1..]);
+        for rule in rules.iter().filter(|it| it.names(name, naming)) {
+            let computed = || arguments.iter().find(|it| it.known().is_none());
+            match rule.fit(arguments) {
+                Fit::Yes => return Some(rule),
+                Fit::Maybe if can_ask && self.policy.is_strict() => return Some(rule),
+                Fit::Maybe => {
+                    let reason = format!("an expansion could make it `{}`", rule.text);
+                    self.doubt(name, &reason, "Write its arguments out.");
+                }
+                Fit::Unlikely => computed().into_iter().for_each(|it| self.loosely(it)),
+                Fit::No => {}
+            }
+        }
+        None
+    }
+
+    /// Records something that cannot be judged.
+    pub fn doubt(&mut self, subject: &str, reason: &str, remedy: &'static str) {
+        let doubt = Doubt { reason, remedy };
+        match self.policy.is_strict() {
+            _ if self.names_only => {}
+            true => self.findings.add(subject, Ground::Dynamic(doubt)),
+            false => self.findings.add(subject, Ground::Tolerated(doubt)),
+        }
+    }
+
+    /// Records text that was too much to read. This counts in any reading, since a name may be in it.
+    pub fn past_limit(&mut self, subject: &str, reason: &str) {
+        let names_only = std::mem::take(&mut self.names_only);
+        self.doubt(
+            subject,
+            reason,
+            "Simplify it, or save it to a file and run that.",
+        );
+        self.names_only = names_only;
+    }
+
+    /// Records an expansion like `$DIR` in `find $DIR`. Refusing all such would refuse much honest
+    /// work, so one is refused only if the text also spells something restricted.
+    pub fn loosely(&mut self, word: &Word) {
+        if self.loose.is_none() && !self.names_only {
+            self.loose = Some(shown(word.source));
+        }
+    }
+
+    pub fn bar(&mut self, subject: &str, what: &'static str) {
+        if !self.policy.rules.only.is_empty() && !self.names_only {
+            self.findings.add(subject, Ground::BarredByOnly(what));
+        }
+    }
+}
+
+impl Visitor for Judge<'_> {
+    fn allowance(&mut self) -> &mut Allowance {
+        &mut self.allowance
+    }
+
+    fn command(&mut self, words: &[Word]) -> Option<Dialect> {
+        self.program(words)
+    }
+
+    fn event(&mut self, event: Event) {
+        match event {
+            Event::Assignment(name, value) => self.assignment(name, value),
+            // The variables that steer programs are in capitals, but for zsh's arrays of folders.
+            Event::LoopVariable(name) => {
+                if name.ends_with("path") || !name.contains(|it: char| it.is_ascii_lowercase()) {
+                    self.bar(name, "a loop variable with the name of a setting");
+                }
+            }
+            Event::Value(word) => self.value(word),
+            Event::Evaluation => self.bar("arithmetic", "arithmetic on variables"),
+            Event::Write(target) => {
+                let is_sink = target.is("/dev/null")
+                    || target.is("/dev/stdout")
+                    || target.is("/dev/stderr")
+                    || self.dialect == Dialect::Cmd && target.text.eq_ignore_ascii_case("nul")
+                    || self.dialect == Dialect::PowerShell && target.source == "$null";
+                if !is_sink {
+                    self.bar(target.source, "a redirection that writes a file");
+                }
+            }
+            Event::ScriptText(dialect, text) => self.document(text, dialect),
+            Event::ScriptFile(path) => {
+                if self.script_file(path) {
+                    self.event(Event::ScriptHidden);
+                }
+            }
+            Event::ScriptHidden => self.doubt(
+                "a script piped into a shell",
+                "the shell reads commands that are not in the text",
+                "Pass the script in a quoted here-document, or save it to a file and run that.",
+            ),
+            Event::StdinReplaced => self.stdin_replaced = true,
+            Event::Code(source) => self.doubt(
+                source,
+                "it runs text that is not in the command",
+                "Write the command out.",
+            ),
+        }
+    }
+}

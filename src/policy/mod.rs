@@ -1,0 +1,145 @@
+//! Decides whether a command may run, from every program that its text names.
+//!
+//! It does no I/O and runs nothing. `docs/security.md` says what it stops and what it cannot.
+
+mod finding;
+mod input;
+mod judge;
+mod keys;
+mod options;
+mod rule;
+mod shells;
+mod unwrap;
+mod wrappers;
+
+use serde::Deserialize;
+
+use crate::shell::Dialect;
+pub use input::{Fed, ShellInput};
+use judge::Judge;
+use rule::{Rule, RuleSet};
+
+/// The rules as the user gave them.
+#[derive(Default, Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Rules {
+    pub allow: Vec<String>,
+    pub deny: Vec<String>,
+    pub ask: Vec<String>,
+    pub only: Vec<String>,
+    pub allow_dynamic: bool,
+    pub unrestricted: bool,
+}
+
+/// What is to be run.
+#[derive(Clone, Copy)]
+pub enum Subject<'a> {
+    Script(&'a str, Dialect),
+    Words(&'a [String]),
+}
+
+/// What the command will find on its stdin.
+#[derive(Clone, Copy)]
+pub enum Stdin<'a> {
+    Empty,
+    Text(&'a str),
+    /// Left open, to be fed later.
+    Open,
+    TextThenOpen(&'a str),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Run,
+    /// Says which programs need confirming, and by which rules.
+    Ask(String),
+    /// The whole message for the caller.
+    Refuse(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// Set if a shell in the command will read commands from the open stdin.
+    pub script_reader: Option<Dialect>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Policy {
+    rules: RuleSet,
+    allow_dynamic: bool,
+}
+
+impl Policy {
+    /// With `windows_names`, a program is the same in any case and with or without `.exe` and its
+    /// kin, and a backslash separates folders.
+    pub fn new(rules: &Rules, windows_names: bool) -> Result<Policy, String> {
+        Ok(Policy {
+            rules: RuleSet::new(rules, windows_names)?,
+            allow_dynamic: rules.allow_dynamic,
+        })
+    }
+
+    pub fn judge(&self, subject: Subject, stdin: Stdin) -> Judgement {
+        let is_open = matches!(stdin, Stdin::Open | Stdin::TextThenOpen(_));
+        if self.rules.restricts_nothing() && !is_open {
+            return Judgement {
+                verdict: Verdict::Run,
+                script_reader: None,
+            };
+        }
+        let mut judge = Judge::new(self, subject, stdin);
+        let reader = judge.all();
+        Judgement {
+            verdict: judge.findings.verdict(),
+            script_reader: reader.filter(|_| is_open),
+        }
+    }
+
+    /// One line for each program found, with its verdict and the rule behind it.
+    pub fn explain(&self, subject: Subject) -> String {
+        let mut judge = Judge::new(self, subject, Stdin::Empty);
+        judge.findings.keep_lines();
+        judge.all();
+        judge.findings.lines()
+    }
+
+    /// What is refused, and the flag that changes it.
+    pub fn summary(&self) -> String {
+        let rules = &self.rules;
+        let list = |rules: &mut dyn Iterator<Item = &Rule>| {
+            let texts: Vec<&str> = rules.map(|rule| rule.text.as_str()).collect();
+            texts.join(", ")
+        };
+        let mut clauses = Vec::new();
+        let mut remedy = "--deny NAME refuses a program";
+        if !rules.only.is_empty() {
+            let allowed = list(&mut rules.only.iter().chain(&rules.allow));
+            clauses.push(format!("runs only these commands: {allowed}"));
+            remedy = "--only NAME adds one";
+        }
+        let mut defaults = rules.defaults_in_force().peekable();
+        if defaults.peek().is_some() {
+            clauses.push(format!("refuses these programs: {}", list(&mut defaults)));
+            remedy = "--allow NAME lifts one, and --unrestricted the whole default list";
+        }
+        if !rules.deny.is_empty() {
+            clauses.push(format!(
+                "refuses by --deny: {}",
+                list(&mut rules.deny.iter())
+            ));
+        }
+        if !rules.ask.is_empty() {
+            clauses.push(format!("asks before: {}", list(&mut rules.ask.iter())));
+        }
+        if clauses.is_empty() {
+            clauses.push("refuses no command".to_owned());
+        }
+        format!("The server {}. The flag {remedy}.", clauses.join("; it "))
+    }
+
+    /// Whether what cannot be judged is refused.
+    fn is_strict(&self) -> bool {
+        !self.allow_dynamic && !self.rules.restricts_nothing()
+    }
+}

@@ -1,0 +1,154 @@
+//! Walks a wrapper's arguments as `getopt_long` would, to find where its command begins.
+
+use super::wrappers::Wrapper;
+use crate::shell::{Shape, UNKNOWN, Word};
+
+/// Options without their dashes, with spaces between. One letter is a short option.
+pub(super) type Names = &'static str;
+
+/// One argument of a wrapper, or an option together with its value.
+pub(super) enum Argument<'w> {
+    Option(&'w str, Option<Word<'w>>),
+    Operand,
+    Assignment(&'w str, Word<'w>),
+}
+
+pub(super) struct Arguments<'w> {
+    wrapper: &'w Wrapper,
+    /// What has not been read; once the walk has ended, the wrapped command.
+    pub rest: &'w [Word<'w>],
+    /// The first word read whose expansion could move the start of the command.
+    pub shifting: Option<&'w Word<'w>>,
+    /// How far into `rest[0]` a cluster of short options has been read.
+    cluster_at: usize,
+    operands_left: usize,
+    options_ended: bool,
+}
+
+pub(super) fn lists(names: Names, option: &str) -> bool {
+    names
+        .split(' ')
+        .any(|name| name == option && !name.is_empty())
+}
+
+impl<'w> Arguments<'w> {
+    pub fn new(wrapper: &'w Wrapper, words: &'w [Word<'w>]) -> Self {
+        Arguments {
+            wrapper,
+            rest: words,
+            shifting: None,
+            cluster_at: 0,
+            operands_left: wrapper.operands,
+            options_ended: false,
+        }
+    }
+
+    fn take(&mut self) -> Option<&'w Word<'w>> {
+        let (word, rest) = self.rest.split_first()?;
+        self.rest = rest;
+        self.cluster_at = 0;
+        if word.shape >= Shape::Pattern {
+            self.shifting.get_or_insert(word);
+        }
+        Some(word)
+    }
+
+    fn needs_value(&self, option: &str) -> bool {
+        let Wrapper {
+            valued,
+            script,
+            split,
+            ..
+        } = self.wrapper;
+        [valued, script, split].iter().any(|it| lists(it, option))
+    }
+
+    fn long_option(&mut self, word: &'w Word<'w>) -> Argument<'w> {
+        self.take();
+        let (written, value) = match word.text[2..].split_once('=') {
+            Some((name, _)) => (name, Some(word.tail(name.len() + 3))),
+            None => (&word.text[2..], None),
+        };
+        // A long option may be cut short.
+        let Wrapper {
+            valued,
+            script,
+            split,
+            optional,
+            direct,
+            ..
+        } = self.wrapper;
+        let known = [valued, script, split, optional, direct].map(|it| it.split(' '));
+        let completions = known.into_iter().flatten();
+        let completions = completions.filter(|it| it.len() > 1 && it.starts_with(written));
+        let name = match completions.min_by_key(|it| it.len()) {
+            Some(name) => name,
+            None if written.len() > 1 => written,
+            None => "",
+        };
+        match value {
+            None if self.needs_value(name) => Argument::Option(name, self.take().cloned()),
+            value => Argument::Option(name, value),
+        }
+    }
+
+    fn short_option(&mut self, word: &'w Word<'w>) -> Argument<'w> {
+        let start = self.cluster_at.max(1);
+        let end = word.text.ceil_char_boundary(start + 1);
+        let name = word.text.get(start..end).unwrap_or("");
+        let attached = (end < word.text.len()).then(|| word.tail(end));
+        if self.needs_value(name) {
+            self.take();
+            return Argument::Option(name, attached.or_else(|| self.take().cloned()));
+        }
+        if name.starts_with(UNKNOWN) {
+            self.shifting.get_or_insert(word);
+        }
+        if attached.is_none() || lists(self.wrapper.optional, name) {
+            self.take();
+            return Argument::Option(name, attached);
+        }
+        self.cluster_at = end;
+        Argument::Option(name, None)
+    }
+}
+
+impl<'w> Iterator for Arguments<'w> {
+    type Item = Argument<'w>;
+
+    fn next(&mut self) -> Option<Argument<'w>> {
+        let word = self.rest.first()?;
+        if !self.options_ended && word.is("--") {
+            self.options_ended = true;
+            self.take();
+            return Some(Argument::Operand);
+        }
+        // `env -` is an option, even after `--`.
+        if word.is("-") && (self.wrapper.assigns || self.operands_left > 0) {
+            self.take();
+            return Some(Argument::Operand);
+        }
+        if !self.options_ended && word.text.starts_with("--") {
+            return Some(self.long_option(word));
+        }
+        if !self.options_ended && word.text.len() > 1 && word.text.starts_with('-') {
+            return Some(self.short_option(word));
+        }
+        if self.operands_left > 0 {
+            self.operands_left -= 1;
+            // `flock -- file -c script` still takes its `-c`.
+            self.options_ended = false;
+            if word.text.starts_with(UNKNOWN) {
+                self.shifting.get_or_insert(word);
+            }
+            self.take();
+            return Some(Argument::Operand);
+        }
+        let (name, _) = word.text.split_once('=').filter(|_| self.wrapper.assigns)?;
+        if name.contains(UNKNOWN) {
+            return None;
+        }
+        self.take();
+        Some(Argument::Assignment(name, word.tail(name.len() + 1)))
+    }
+}

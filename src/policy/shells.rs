@@ -1,0 +1,299 @@
+//! Scripts within a command: those given to a shell, and those that a variable can carry.
+
+use super::judge::Judge;
+use crate::shell::{self, Dialect, Event, Parsed, Reading, Shape, SyntaxError};
+use crate::shell::{UNKNOWN, Visitor, Word};
+
+/// What an expansion inside a script's text is taken for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Gaps {
+    /// More script, so the whole cannot be judged.
+    Code,
+    /// Probably a value, as in `trap "kill $pid" EXIT`.
+    Data,
+}
+
+impl Judge<'_> {
+    pub fn script(&mut self, text: &str, dialect: Dialect) -> Parsed {
+        let (parsed, error) = self.try_script(text, dialect);
+        if let Some(error) = error {
+            self.unreadable(text, &error);
+        }
+        parsed
+    }
+
+    pub fn try_script(&mut self, text: &str, dialect: Dialect) -> (Parsed, Option<SyntaxError>) {
+        let outer = std::mem::replace(&mut self.dialect, dialect);
+        let (parsed, mut error) = shell::parse(text, dialect, self);
+        if parsed.ambiguous && error.is_none() && !self.names_only {
+            // The shell may be dash. A syntax error there only ends what it runs.
+            let plain = self.for_names(|it| shell::parse_posix(text, Reading::Plain, it));
+            error = plain.1.filter(SyntaxError::is_limit);
+        }
+        self.dialect = outer;
+        (parsed, error)
+    }
+
+    pub fn unreadable(&mut self, text: &str, error: &SyntaxError) {
+        if error.is_limit() {
+            self.past_limit(text, &format!("it has {error}"));
+        } else {
+            self.doubt(
+                text,
+                &format!("it does not parse ({error})"),
+                "Correct its syntax.",
+            );
+        }
+    }
+
+    pub fn for_names<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.names_only, true);
+        let value = read(self);
+        self.names_only = outer;
+        value
+    }
+
+    /// A script that arrives on stdin, where another kind of shell could take over the rest of it.
+    pub fn fed_script(&mut self, text: &str, dialect: Dialect) -> Parsed {
+        let parsed = self.script(text, dialect);
+        self.stays_in(dialect, &parsed);
+        parsed
+    }
+
+    pub fn stays_in(&mut self, dialect: Dialect, parsed: &Parsed) {
+        if parsed.reader.is_some_and(|inner| inner != dialect) {
+            let reason = "it would read the rest of the input in another language";
+            self.doubt(
+                "a shell within a shell",
+                reason,
+                "Start it by a call of its own.",
+            );
+        }
+    }
+
+    /// A here-document or here-string that a shell reads.
+    pub fn document(&mut self, text: &Word, dialect: Dialect) {
+        if self.has_prompt {
+            self.typed(&text.text, dialect);
+        }
+        let reader = self.deeper(text.source, 0, |it| {
+            it.script_word(text, dialect, Gaps::Code)
+        });
+        let parsed = Parsed {
+            reader,
+            ..Parsed::default()
+        };
+        self.stays_in(dialect, &parsed);
+    }
+
+    /// A script that is the value of a word.
+    pub fn script_word(&mut self, word: &Word, dialect: Dialect, gaps: Gaps) -> Option<Dialect> {
+        if let Some(text) = word.known() {
+            return self.script(text, dialect).reader;
+        }
+        if gaps == Gaps::Data || word.shape == Shape::Filled {
+            self.loosely(word);
+        } else {
+            self.doubt(
+                word.source,
+                "an expansion is substituted into a shell's script",
+                "Put the script in single quotes (or quote the here-document's delimiter), and \
+                 pass values as arguments or exported variables.",
+            );
+        }
+        let variable = match dialect {
+            Dialect::Posix => "${_}",
+            Dialect::Fish | Dialect::PowerShell => "$_",
+            Dialect::Cmd => "%_%",
+        };
+        self.script(&word.text.replace(UNKNOWN, variable), dialect)
+            .reader
+    }
+
+    /// A file that a shell runs, whose content is not judged. Returns whether it is stdin.
+    pub fn script_file(&mut self, path: &Word) -> bool {
+        let mut parts = path.text.rsplit('/').filter(|it| !matches!(*it, "" | "."));
+        let (name, folder) = (parts.next().unwrap_or(""), parts.next());
+        if name == "stdin" || (name, folder) == ("0", Some("fd")) {
+            return true;
+        }
+        let is_device = matches!(folder, Some("fd" | "pts"))
+            || matches!(name, "stdout" | "stderr" | "tty" | "environ" | "cmdline")
+                && folder.is_some()
+            || path.text.starts_with("/dev/tcp/");
+        let is_stream = path.shape == Shape::Stream
+            && (self.dialect != Dialect::Fish || path.source.contains("psub"));
+        if is_stream || is_device {
+            self.event(Event::ScriptHidden);
+        } else if path.shape >= Shape::Several || name == "\0" {
+            self.loosely(path);
+        }
+        false
+    }
+
+    pub fn shell(&mut self, dialect: Dialect, arguments: &[Word]) -> Option<Dialect> {
+        match dialect {
+            Dialect::Posix => self.posix_shell(arguments),
+            Dialect::Cmd => self.cmd_shell(arguments),
+            Dialect::PowerShell => self.powershell(arguments),
+            Dialect::Fish => self.wrapper(&super::wrappers::FISH, arguments),
+        }
+    }
+
+    /// Notes that a shell reads commands from its stdin.
+    pub fn reads(&mut self, dialect: Dialect) -> Option<Dialect> {
+        self.has_reader |= !self.names_only;
+        Some(dialect)
+    }
+
+    /// A shell with a file to run, or else with its stdin.
+    pub fn file_or_stdin(&mut self, file: Option<&Word>, dialect: Dialect) -> Option<Dialect> {
+        let is_stdin = file.is_none_or(|path| path.is("-") || self.script_file(path));
+        is_stdin.then(|| self.reads(dialect)).flatten()
+    }
+
+    fn posix_shell(&mut self, arguments: &[Word]) -> Option<Dialect> {
+        let only_checks = match arguments {
+            [flag] => flag.is("-n") || flag.is("--version") || flag.is("--help"),
+            [flag, next, ..] => flag.is("-n") && !next.text.starts_with(['-', '+']),
+            [] => false,
+        };
+        if only_checks {
+            return None;
+        }
+        let (mut has_script, mut from_stdin) = (false, false);
+        let mut words = arguments.iter().peekable();
+        while let Some(option) = words.next_if(|it| it.text.starts_with(['-', '+'])) {
+            match option.known() {
+                None => self.event(Event::Code(option.source)),
+                Some("-" | "--") => break,
+                Some("--rcfile" | "--init-file" | "-rcfile" | "-init-file") => {
+                    from_stdin |= words.next().is_some_and(|it| self.script_file(it));
+                }
+                Some("--emulate") => drop(words.next()),
+                // bash takes its long options with one dash too.
+                Some("-login" | "-posix" | "-norc" | "-noprofile" | "-noediting") => {}
+                Some("-restricted" | "-verbose") => {}
+                Some(long) if long.starts_with("--") => {}
+                Some(letters) => {
+                    has_script |= letters.contains('c');
+                    from_stdin |= letters.contains('s');
+                    self.has_prompt |= letters.contains('i');
+                    for _ in letters.matches(['o', 'O']) {
+                        self.steers(words.next());
+                    }
+                }
+            }
+        }
+        let operand = words.next();
+        let mut reader = from_stdin.then(|| self.reads(Dialect::Posix)).flatten();
+        if has_script {
+            reader = self
+                .script_word(operand?, Dialect::Posix, Gaps::Code)
+                .or(reader);
+        } else if !from_stdin {
+            reader = self.file_or_stdin(operand, Dialect::Posix);
+        } else {
+            self.steers(operand);
+        }
+        reader
+    }
+
+    fn cmd_shell(&mut self, arguments: &[Word]) -> Option<Dialect> {
+        for (index, word) in arguments.iter().enumerate() {
+            let text = word.text.to_ascii_lowercase();
+            let switches = ["/c", "/k", "/r"].iter().filter_map(|it| text.find(it));
+            let Some(at) = switches.min() else { continue };
+            let mut script = vec![word.tail(at + 2)];
+            script.extend_from_slice(&arguments[index + 1..]);
+            let reader = self.joined(&script, Dialect::Cmd, Gaps::Data);
+            let stays = text[at..].starts_with("/k");
+            return if stays {
+                self.reads(Dialect::Cmd)
+            } else {
+                reader
+            };
+        }
+        self.reads(Dialect::Cmd)
+    }
+
+    fn powershell(&mut self, arguments: &[Word]) -> Option<Dialect> {
+        const WITH_VALUE: [&str; 12] = [
+            "executionpolicy",
+            "ep",
+            "workingdirectory",
+            "wd",
+            "windowstyle",
+            "inputformat",
+            "if",
+            "outputformat",
+            "of",
+            "configurationname",
+            "settingsfile",
+            "version",
+        ];
+        let dialect = Dialect::PowerShell;
+        let mut stays = false;
+        let mut rest = arguments;
+        while let [word, after @ ..] = rest
+            && let Some(option) = word.text.strip_prefix(['-', '/'])
+            && !option.is_empty()
+            && !option.contains('/')
+        {
+            let option = option.trim_start_matches('-').to_ascii_lowercase();
+            let abbreviates = |name: &str| name.starts_with(&option);
+            rest = after;
+            if abbreviates("commandwithargs") || option == "cwa" {
+                break;
+            } else if abbreviates("file") {
+                stays |= self.file_or_stdin(rest.first(), dialect).is_some();
+                return stays.then(|| self.reads(dialect)).flatten();
+            } else if abbreviates("encodedcommand") || option == "ec" {
+                self.event(Event::Code(word.source));
+                return None;
+            } else if WITH_VALUE.iter().any(|it| abbreviates(it)) && option != "i" {
+                rest = rest.get(1..)?;
+            }
+            stays |= option.starts_with("noe");
+        }
+        if rest.first().is_none_or(|it| it.is("-")) {
+            return self.reads(dialect);
+        }
+        let reader = self.joined(rest, dialect, Gaps::Data);
+        if stays { self.reads(dialect) } else { reader }
+    }
+
+    pub fn assignment(&mut self, name: &str, value: Option<&Word>) {
+        self.bar(if name.is_empty() { "=" } else { name }, "an assignment");
+        if matches!(name, "BASH_ALIASES" | "BASH_CMDS" | "histchars") {
+            self.event(Event::Code(name));
+        }
+        let Some(value) = value else { return };
+        match name {
+            "PROMPT_COMMAND" => {
+                let read = |it: &mut Self| it.script_word(value, Dialect::Posix, Gaps::Data);
+                self.deeper(name, 0, |it| it.for_names(read));
+            }
+            "PS0" | "PS1" | "PS2" | "PS4" => self.expansions(value),
+            "BASH_ENV" => {
+                self.expansions(value);
+                self.event(Event::ScriptFile(value));
+            }
+            _ => self.value(value),
+        }
+    }
+
+    /// Text such as `a[$(rm x)]` runs its command when bash takes it for a number or a name.
+    pub fn value(&mut self, word: &Word) {
+        let subscript = word.text.split_once('[').map_or("", |it| it.1);
+        if subscript.contains("$(") || subscript.contains('`') {
+            self.expansions(word);
+        }
+    }
+
+    pub fn expansions(&mut self, word: &Word) {
+        let text = word.text.replace(UNKNOWN, "_");
+        let read = |it: &mut Self| shell::parse_expansions(&text, it).0.reader;
+        self.deeper(word.source, 0, |it| it.for_names(read));
+    }
+}

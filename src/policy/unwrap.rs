@@ -1,0 +1,306 @@
+//! Follows a wrapper to the command that it runs.
+
+use std::borrow::Cow;
+
+use super::judge::Judge;
+use super::options::{Argument, Arguments, lists};
+use super::shells::Gaps;
+use super::wrappers::{self, Runs, Wrapper};
+use crate::shell::{Dialect, Event, Shape, UNKNOWN, Visitor, Word};
+
+/// The arguments that `xargs` and its kin add.
+const INPUT: Word = Word {
+    text: Cow::Borrowed("\0"),
+    source: "arguments read from input",
+    shape: Shape::Several,
+};
+
+impl Judge<'_> {
+    /// Judges what a program runs in its turn, if it is a shell or a wrapper.
+    pub fn look_inside(&mut self, name: &str, arguments: &[Word]) -> Option<Dialect> {
+        let name = match name.bytes().any(|it| it.is_ascii_uppercase()) {
+            true => Cow::Owned(name.to_ascii_lowercase()),
+            false => Cow::Borrowed(name),
+        };
+        if let Some(dialect) = Dialect::of(&name) {
+            return self.deeper(&name, arguments.len(), |it| it.shell(dialect, arguments));
+        }
+        let on_windows = matches!(self.dialect, Dialect::Cmd | Dialect::PowerShell);
+        if self.dialect == Dialect::Cmd && name == "start" {
+            return self.deeper(&name, arguments.len(), |it| it.program(started(arguments)));
+        }
+        let wrapper = wrappers::find(&name);
+        let wrapper =
+            wrapper.or_else(|| wrappers::find_on_windows(&name).filter(|_| on_windows))?;
+        if wrapper.runs == Runs::Unseen {
+            let mut options = Arguments::new(wrapper, arguments);
+            if !matches!(options.next(), Some(Argument::Option(it, _)) if lists(wrapper.inert, it))
+            {
+                self.event(Event::Code(&name));
+            }
+            return None;
+        }
+        self.deeper(&name, arguments.len(), |it| it.wrapper(wrapper, arguments))
+    }
+
+    /// Goes one level in, at a cost, or refuses if either is past its limit.
+    pub fn deeper(
+        &mut self,
+        subject: &str,
+        cost: usize,
+        inside: impl FnOnce(&mut Self) -> Option<Dialect>,
+    ) -> Option<Dialect> {
+        let allowance = &mut self.allowance;
+        if let Err(cause) = allowance.spend(cost).and_then(|()| allowance.descend()) {
+            self.past_limit(subject, &format!("it has {cause}"));
+            return None;
+        }
+        let reader = inside(self);
+        self.allowance.ascend();
+        reader
+    }
+
+    /// Notes a word whose expansion could change which program runs.
+    pub fn steers(&mut self, word: Option<&Word>) {
+        if let Some(word) = word.filter(|it| it.shape >= Shape::Several) {
+            self.loosely(word);
+        }
+    }
+
+    pub fn wrapper(&mut self, wrapper: &Wrapper, words: &[Word]) -> Option<Dialect> {
+        match wrapper.runs {
+            Runs::Actions(actions) => return self.actions(actions, words),
+            Runs::Values | Runs::Declarations => {
+                self.variables(words, wrapper.runs == Runs::Declarations);
+                return None;
+            }
+            _ => {}
+        }
+        let is_fish = std::ptr::eq(wrapper, &wrappers::FISH);
+        let dialect = match wrapper.runs {
+            _ if is_fish => Dialect::Fish,
+            Runs::Evaluation | Runs::Handler | Runs::Aliases | Runs::File => self.dialect,
+            _ => Dialect::Posix,
+        };
+        let mut arguments = Arguments::new(wrapper, words);
+        let mut runs = wrapper.runs;
+        let mut placeholder = None;
+        let mut reader = None;
+        while let Some(argument) = arguments.next() {
+            match argument {
+                Argument::Option(name, _) if lists(wrapper.inert, name) => return None,
+                Argument::Option(name, _) if lists(wrapper.direct, name) => runs = Runs::Program,
+                Argument::Option(name, value) if lists(wrapper.placeholder, name) => {
+                    placeholder = Some(value.unwrap_or(Word::literal("{}")));
+                }
+                Argument::Option(name, Some(value)) if lists(wrapper.split, name) => {
+                    return self.split_arguments(wrapper, &value, arguments.rest);
+                }
+                // What these builtins run later gets arguments then.
+                Argument::Option(name, Some(script)) if lists(wrapper.script, name) => {
+                    if wrapper.runs == Runs::Nothing {
+                        self.later(&[script, INPUT], dialect);
+                        continue;
+                    }
+                    reader = self.script_word(&script, dialect, Gaps::Code).or(reader);
+                    if !matches!(name, "C" | "init-command") {
+                        runs = Runs::Nothing;
+                    }
+                }
+                Argument::Assignment(name, value) => self.assignment(name, Some(&value)),
+                Argument::Option(..) | Argument::Operand => {}
+            }
+        }
+        if let Some(word) = arguments.shifting {
+            self.loosely(word);
+        }
+        self.wrapped(runs, arguments.rest, placeholder, dialect)
+            .or(reader)
+    }
+
+    fn wrapped(
+        &mut self,
+        runs: Runs,
+        words: &[Word],
+        placeholder: Option<Word>,
+        dialect: Dialect,
+    ) -> Option<Dialect> {
+        match runs {
+            Runs::Program => self.program(words),
+            Runs::ProgramOrShell | Runs::Script if words.is_empty() => self.reads(dialect),
+            Runs::ProgramOrShell => self.program(words),
+            Runs::ProgramWithInput if words.is_empty() => None,
+            Runs::ProgramWithInput => {
+                let mut words = self.filled(words, placeholder.as_ref())?;
+                // A later option can cancel the placeholder, and input is then appended.
+                words.push(INPUT);
+                self.program(&words)
+            }
+            Runs::Evaluation if words.is_empty() && dialect == Dialect::PowerShell => {
+                self.reads(dialect)
+            }
+            Runs::Evaluation => self.joined(words, dialect, Gaps::Code),
+            Runs::Script => self.joined(words, dialect, Gaps::Data),
+            Runs::ScriptWithInput => {
+                let end = words.iter().position(|it| it.text.starts_with(":::"));
+                let placeholder = placeholder.unwrap_or(Word::literal("{}"));
+                let words = &words[..end.unwrap_or(words.len())];
+                let mut words = self.filled(words, Some(&placeholder))?;
+                words.push(INPUT);
+                self.later(&words, dialect);
+                None
+            }
+            Runs::Handler => {
+                if words.len() > 1 && !words[0].is("-") {
+                    self.later(&words[..1], dialect);
+                }
+                self.steers(words.first());
+                None
+            }
+            Runs::Aliases => {
+                for (index, word) in words.iter().enumerate() {
+                    match word.text.find('=') {
+                        Some(at) => self.later(&[word.tail(at + 1), INPUT], dialect),
+                        None if dialect == Dialect::Fish && index > 0 => {
+                            self.later(&[word.clone(), INPUT], dialect);
+                        }
+                        None if word.known().is_none() => self.event(Event::Code(word.source)),
+                        None => {}
+                    }
+                }
+                None
+            }
+            Runs::File => self.file_or_stdin(words.first(), dialect),
+            _ => None,
+        }
+    }
+
+    /// A script that runs at a time, and with a stdin, that the text does not show.
+    fn later(&mut self, words: &[Word], dialect: Dialect) {
+        if self.joined(words, dialect, Gaps::Data).is_some() {
+            self.event(Event::ScriptHidden);
+        }
+    }
+
+    pub fn joined(&mut self, words: &[Word], dialect: Dialect, gaps: Gaps) -> Option<Dialect> {
+        let texts: Vec<&str> = words.iter().map(|it| it.text.as_ref()).collect();
+        let widest = words.iter().rev().max_by_key(|it| it.shape)?;
+        let script = Word {
+            text: Cow::Owned(texts.join(" ")),
+            ..*widest
+        };
+        self.script_word(&script, dialect, gaps)
+    }
+
+    /// `env -S`, whose value holds more of its arguments.
+    fn split_arguments(&mut self, env: &Wrapper, value: &Word, rest: &[Word]) -> Option<Dialect> {
+        let plain = value.known().filter(|it| !it.contains(['\\', '$', '#']));
+        let Some(Ok(texts)) = plain.map(crate::shell::split_words) else {
+            self.event(Event::Code(value.source));
+            return None;
+        };
+        let cost = (texts.len() + rest.len()) * size_of::<Word>() + value.text.len();
+        self.deeper(value.source, cost, |it| {
+            let words = texts.iter().map(|text| Word::literal(text));
+            let words: Vec<Word> = words.chain(rest.iter().map(|it| it.tail(0))).collect();
+            it.wrapper(env, &words)
+        })
+    }
+
+    /// The commands of `find -exec`.
+    fn actions(&mut self, actions: &[&str], words: &[Word]) -> Option<Dialect> {
+        let mut reader = None;
+        let mut rest = words;
+        while let [word, after @ ..] = rest {
+            rest = after;
+            if !actions.iter().any(|it| word.is(it)) {
+                self.steers(Some(word));
+                if word.shape == Shape::Single && word.text == "\0" && ends_action(after) {
+                    self.loosely(word);
+                }
+                continue;
+            }
+            // In `-name -exec -exec rm`, the first `-exec` is a value.
+            if after.first().is_some_and(|it| it.text.starts_with('-')) {
+                continue;
+            }
+            let is_end = |at: &usize| {
+                after[*at].is(";") || after[*at].is("+") && *at > 0 && after[*at - 1].is("{}")
+            };
+            let command;
+            (command, rest) = after.split_at((0..after.len()).find(is_end).unwrap_or(after.len()));
+            // An expansion could be the `;`, with another action after it.
+            if command
+                .iter()
+                .any(|word| actions.iter().any(|it| word.is(it)))
+            {
+                let computed = command.iter().find(|it| it.known().is_none());
+                computed.into_iter().for_each(|it| self.loosely(it));
+            }
+            command.iter().for_each(|it| self.steers(Some(it)));
+            let command = self.filled(command, Some(&Word::literal("{}")))?;
+            reader = self.program(&command).or(reader);
+        }
+        reader
+    }
+
+    /// A copy of `words` in which each placeholder is unknown.
+    fn filled<'w>(&mut self, words: &'w [Word], holder: Option<&Word>) -> Option<Vec<Word<'w>>> {
+        let cost = words.iter().map(|it| it.text.len() + size_of::<Word>());
+        if let Err(cause) = self.allowance.spend(cost.sum()) {
+            self.past_limit(words.first()?.source, &format!("it has {cause}"));
+            return None;
+        }
+        if let Some(computed) = holder.filter(|it| it.known().is_none()) {
+            self.event(Event::Code(computed.source));
+        }
+        let holder = holder.and_then(Word::known).filter(|it| !it.is_empty());
+        let fill = |word: &'w Word| match holder {
+            Some(holder) if word.text.contains(holder) => Word {
+                text: Cow::Owned(word.text.replace(holder, UNKNOWN.encode_utf8(&mut [0]))),
+                source: word.source,
+                shape: word.shape.max(Shape::Filled),
+            },
+            _ => word.tail(0),
+        };
+        Some(words.iter().map(fill).collect())
+    }
+
+    fn variables(&mut self, words: &[Word], declares: bool) {
+        for word in words {
+            match word.text.split_once('=').filter(|_| declares) {
+                Some((name, _)) if !name.contains('[') => {
+                    self.assignment(name.trim_end_matches('+'), Some(&word.tail(name.len() + 1)));
+                    // `declare -a 'x=($(command))'` expands the list.
+                    if word.text[name.len()..].starts_with("=(") {
+                        self.expansions(word);
+                    }
+                }
+                _ => self.value(word),
+            }
+        }
+    }
+}
+
+/// Whether one of the next few words could end an action of `find`.
+fn ends_action(words: &[Word]) -> bool {
+    words.iter().take(32).any(|it| it.is(";") || it.is("+"))
+}
+
+/// The command of cmd.exe's `start`, after its title and switches.
+fn started<'w, 'a>(mut words: &'w [Word<'a>]) -> &'w [Word<'a>] {
+    let mut has_title = false;
+    while let [word, rest @ ..] = words {
+        if word.text.eq_ignore_ascii_case("/d") {
+            words = rest.get(1..).unwrap_or(&[]);
+        } else if word.source.starts_with('/') {
+            words = rest;
+        } else if word.source.starts_with('"') && !has_title {
+            has_title = true;
+            words = rest;
+        } else {
+            break;
+        }
+    }
+    words
+}

@@ -1,0 +1,194 @@
+//! fish, cmd.exe and PowerShell, read only far enough to find where commands begin.
+//!
+//! Quotes, comments and nesting are followed. Grammar is not checked, and a pipe or redirection
+//! is not tied to the command that it feeds.
+
+mod cmd;
+mod fish;
+mod powershell;
+
+use super::error::{Cause, Step, reject_nul};
+use super::{Dialect, Event, Parsed, SyntaxError, Visitor, Word};
+
+pub(super) fn parse(
+    text: &str,
+    dialect: Dialect,
+    visitor: &mut dyn Visitor,
+) -> (Parsed, Option<SyntaxError>) {
+    let before = *visitor.allowance();
+    let mut scanner = Scanner {
+        text,
+        at: 0,
+        visitor,
+        found: Parsed::default(),
+        feeds_input: false,
+    };
+    let result = scanner.all(dialect);
+    let mut found = scanner.found;
+    if scanner.feeds_input && found.reader.take().is_some() {
+        visitor.event(Event::ScriptHidden);
+    }
+    visitor.allowance().unwind_to(before);
+    (found, result.err().map(|fault| fault.locate(text)))
+}
+
+struct Scanner<'a, 'v> {
+    text: &'a str,
+    at: usize,
+    visitor: &'v mut dyn Visitor,
+    found: Parsed,
+    /// Some command has its stdin from a pipe or a file.
+    feeds_input: bool,
+}
+
+impl<'a> Scanner<'a, '_> {
+    fn all(&mut self, dialect: Dialect) -> Step {
+        let spent = self.visitor.allowance().spend(self.text.len());
+        spent.map_err(|cause| cause.at(0))?;
+        reject_nul(self.text)?;
+        match dialect {
+            Dialect::Cmd => self.cmd_script(false),
+            Dialect::PowerShell => self.powershell_script(None),
+            Dialect::Fish | Dialect::Posix => self.fish_script(false),
+        }
+    }
+
+    fn rest(&self) -> &'a str {
+        &self.text[self.at..]
+    }
+
+    fn since(&self, start: usize) -> &'a str {
+        &self.text[start..self.at]
+    }
+
+    fn peek(&self) -> Option<char> {
+        self.rest().chars().next()
+    }
+
+    fn next(&mut self) -> Option<char> {
+        let next = self.peek()?;
+        self.at += next.len_utf8();
+        Some(next)
+    }
+
+    fn eat(&mut self, token: &str) -> bool {
+        let found = self.rest().starts_with(token);
+        if found {
+            self.at += token.len();
+        }
+        found
+    }
+
+    fn take_while(&mut self, keep: impl Fn(char) -> bool) -> &'a str {
+        let start = self.at;
+        self.at += self
+            .rest()
+            .find(|it| !keep(it))
+            .unwrap_or(self.rest().len());
+        self.since(start)
+    }
+
+    /// Where shells differ on whether `#` starts a comment, the text after it is read as commands.
+    fn eat_comment(&mut self) -> bool {
+        let before = self.text[..self.at].chars().next_back();
+        let found = before.is_none_or(|it| it.is_ascii_whitespace() || it == ';') && self.eat("#");
+        if found {
+            self.take_while(|it| !matches!(it, '\n' | '\r'));
+        }
+        found
+    }
+
+    fn eat_pipe(&mut self) -> bool {
+        let found = !self.rest().starts_with("||") && self.eat("|");
+        if found {
+            self.feeds_input = true;
+            self.found.open_ended |= self.rest().trim_start().is_empty();
+        }
+        found
+    }
+
+    /// Consumes a redirection's operator. Returns whether the next word is a file, and is written.
+    fn eat_redirection(&mut self) -> Option<Redirection> {
+        let start = self.at;
+        self.take_while(|it| it.is_ascii_digit());
+        if self.eat("<") {
+            self.feeds_input = true;
+            self.eat("&");
+            return Some(Redirection::Reads);
+        }
+        if !(self.eat("*>") || self.eat("&>") || self.eat(">")) {
+            self.at = start;
+            return None;
+        }
+        let _ = self.eat(">") || self.eat("?");
+        Some(match self.eat("&") {
+            true => Redirection::Duplicates,
+            false => Redirection::Writes,
+        })
+    }
+
+    /// Adds a word to a command, unless a redirection is waiting for it.
+    fn place(&mut self, word: Word<'a>, command: &mut Pending<'a>) -> Step {
+        match command.redirection.take() {
+            Some(Redirection::Writes) => self.visitor.event(Event::Write(&word)),
+            Some(_) => {}
+            None => {
+                let held = self.visitor.allowance().hold_word();
+                held.map_err(|cause| cause.at(self.at))?;
+                command.words.push(word);
+            }
+        }
+        Ok(())
+    }
+
+    fn run(&mut self, words: &[Word]) {
+        if words.is_empty() {
+            return;
+        }
+        match (self.found.reader, self.visitor.command(words)) {
+            (Some(first), Some(second)) if first != second => {
+                self.visitor.event(Event::ScriptHidden);
+            }
+            (first, second) => self.found.reader = first.or(second),
+        }
+    }
+
+    fn clear(&mut self, command: &mut Pending) {
+        self.visitor.allowance().release_words(command.words.len());
+        command.words.clear();
+        command.redirection = None;
+    }
+
+    fn nested(&mut self, rule: impl FnOnce(&mut Self) -> Step) -> Step {
+        let entered = self.visitor.allowance().descend();
+        entered.map_err(|cause| cause.at(self.at))?;
+        rule(self)?;
+        self.visitor.allowance().ascend();
+        Ok(())
+    }
+
+    /// The result of reaching the end of the text, perhaps with a bracket still open.
+    fn at_end(&self, inside_bracket: bool) -> Step {
+        match inside_bracket {
+            true => Err(Cause::Unclosed("bracket").at(self.at)),
+            false => Ok(()),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Pending<'a> {
+    words: Vec<Word<'a>>,
+    redirection: Option<Redirection>,
+}
+
+enum Redirection {
+    Reads,
+    Writes,
+    Duplicates,
+}
+
+/// Whether a word is one of these keywords, in any case.
+fn is_one_of(word: &Word, keywords: &[&str]) -> bool {
+    keywords.iter().any(|it| word.text.eq_ignore_ascii_case(it))
+}

@@ -1,0 +1,188 @@
+//! Groups, conditions, loops and functions.
+
+use super::redirect::Input;
+use super::{Parser, in_name};
+use crate::shell::Event;
+use crate::shell::error::Step;
+
+type Rule<'a, 'v> = fn(&mut Parser<'a, 'v>) -> Step;
+
+impl<'a, 'v> Parser<'a, 'v> {
+    pub(super) fn command(&mut self) -> Step {
+        let Some(rule) = self.eat_opener() else {
+            return self.simple_command();
+        };
+        let outer = self.found.reader.take();
+        self.nested(rule)?;
+        let mut input = Input::Inherited;
+        while self.redirection(&mut input)? {}
+        let inner = std::mem::replace(&mut self.found.reader, outer);
+        self.connect(inner, &input);
+        Ok(())
+    }
+
+    /// Consumes what opens a compound command, and returns the rule for the rest of it.
+    pub(super) fn eat_opener(&mut self) -> Option<Rule<'a, 'v>> {
+        Some(match self.skip_blanks()? {
+            b'(' => {
+                self.at += 1;
+                Self::parenthesised
+            }
+            b'{' if self.eat_keyword("{") => |it| it.list_until("`}`"),
+            b'[' if self.sees_keyword("[[") && self.as_bash() && self.eat_keyword("[[") => {
+                Self::condition
+            }
+            b'c' if self.eat_keyword("case") => Self::case,
+            b'c' if self.eat_keyword("coproc") => Self::coprocess,
+            b'f' if self.eat_keyword("for") => Self::for_loop,
+            b'f' if self.eat_keyword("function") => Self::function,
+            b'i' if self.eat_keyword("if") => Self::branches,
+            b's' if self.eat_keyword("select") => Self::for_loop,
+            b'u' if self.eat_keyword("until") => Self::while_loop,
+            b'w' if self.eat_keyword("while") => Self::while_loop,
+            _ => return None,
+        })
+    }
+
+    fn parenthesised(&mut self) -> Step {
+        if self.sees_arithmetic()? && self.as_bash() {
+            self.double_parentheses()
+        } else {
+            self.list_until_parenthesis()
+        }
+    }
+
+    fn branches(&mut self) -> Step {
+        loop {
+            self.list_until("`then`")?;
+            self.list()?;
+            if !self.eat_keyword("elif") {
+                self.eat_keyword("else");
+                return self.list_until("`fi`");
+            }
+        }
+    }
+
+    fn while_loop(&mut self) -> Step {
+        self.list_until("`do`")?;
+        self.list_until("`done`")
+    }
+
+    fn for_loop(&mut self) -> Step {
+        self.skip_blanks();
+        if self.eat(b'(') {
+            if self.peek() != Some(b'(') {
+                return Err(self.expected("`((`"));
+            }
+            self.double_parentheses()?;
+        } else {
+            let variable = self.required_word("a variable's name")?;
+            self.visitor.event(Event::LoopVariable(&variable.text));
+            self.skip_lines()?;
+            if self.eat_keyword("in") {
+                while let Some(value) = self.next_word()? {
+                    self.visitor.event(Event::Value(&value));
+                }
+            }
+        }
+        self.skip_blanks();
+        self.eat(b';');
+        self.skip_lines()?;
+        if self.eat_keyword("do") {
+            self.list_until("`done`")
+        } else if self.eat_keyword("{") {
+            self.list_until("`}`")
+        } else {
+            Err(self.expected("`do`"))
+        }
+    }
+
+    fn case(&mut self) -> Step {
+        self.required_word("a word after `case`")?;
+        self.skip_lines()?;
+        if !self.eat_keyword("in") {
+            return Err(self.expected("`in`"));
+        }
+        loop {
+            self.skip_lines()?;
+            if self.eat_keyword("esac") {
+                return Ok(());
+            }
+            self.eat(b'(');
+            self.required_word("a pattern or `esac`")?;
+            while self.skip_blanks() == Some(b'|') {
+                self.at += 1;
+                self.required_word("a pattern")?;
+            }
+            if !self.eat(b')') {
+                return Err(self.expected("`)`"));
+            }
+            self.list()?;
+            if !(self.eat_all(";;&") || self.eat_all(";;") || self.eat_all(";&")) {
+                return self.list_until("`esac`");
+            }
+        }
+    }
+
+    /// The inside of `[[ ]]`, where operators compare and no word is a program.
+    fn condition(&mut self) -> Step {
+        loop {
+            self.skip_lines()?;
+            if self.eat_keyword("]]") {
+                return Ok(());
+            }
+            if let Some(word) = self.next_word()? {
+                match word.source {
+                    "=~" => self.regular_expression()?,
+                    "-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge" | "-v" => {
+                        self.visitor.event(Event::Evaluation);
+                    }
+                    _ => self.visitor.event(Event::Value(&word)),
+                }
+            } else if !["&&", "||", "(", ")", "<", ">"]
+                .iter()
+                .any(|operator| self.eat_all(operator))
+            {
+                return Err(self.expected("`]]`"));
+            }
+        }
+    }
+
+    fn function(&mut self) -> Step {
+        self.required_word("a function's name")?;
+        self.eat_empty_parentheses();
+        self.function_body()
+    }
+
+    pub(super) fn eat_empty_parentheses(&mut self) -> bool {
+        self.skip_blanks();
+        let start = self.at;
+        let found = self.eat(b'(') && self.skip_blanks().is_some() && self.eat(b')');
+        if !found {
+            self.at = start;
+        }
+        found
+    }
+
+    /// A function's stdin is that of whoever calls it.
+    pub(super) fn function_body(&mut self) -> Step {
+        self.skip_lines()?;
+        self.nested(|it| it.with_hidden_stdin(Self::command))
+    }
+
+    /// `coproc` takes a name only before a compound command.
+    fn coprocess(&mut self) -> Step {
+        self.skip_blanks();
+        let start = self.at;
+        let mut body = start;
+        if self.eat_opener().is_none() && !self.take_while(in_name).is_empty() {
+            let after_name = self.at;
+            if matches!(self.peek(), Some(b' ' | b'\t' | b'(')) && self.eat_opener().is_some() {
+                body = after_name;
+            }
+        }
+        self.visitor.event(Event::Assignment("COPROC", None));
+        self.at = body;
+        self.with_hidden_stdin(Self::command)
+    }
+}

@@ -1,0 +1,263 @@
+//! Everything that starts with `$`, a backquote or `<(`.
+
+use super::{Parser, in_name};
+use crate::shell::error::{Cause, Step};
+use crate::shell::word::Draft;
+use crate::shell::{Event, Shape};
+
+/// What surrounds an expansion.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Context {
+    Bare,
+    Quoted,
+    /// A here-document, arithmetic or a quoted `${...}`: like double quotes, with none to close.
+    Text,
+}
+
+impl Context {
+    fn shape(self) -> Shape {
+        match self {
+            Context::Bare => Shape::Several,
+            Context::Quoted | Context::Text => Shape::Single,
+        }
+    }
+}
+
+impl Parser<'_, '_> {
+    pub(super) fn dollar(&mut self, draft: &mut Draft, context: Context) -> Step {
+        let start = self.at;
+        self.at += 1;
+        let mut shape = context.shape();
+        match self.peek() {
+            Some(b'(') => {
+                self.at += 1;
+                if self.sees_arithmetic()? {
+                    self.nested(Self::double_parentheses)?;
+                } else {
+                    self.substitution(Self::list_until_parenthesis)?;
+                }
+            }
+            Some(b'{') => {
+                self.at += 1;
+                if self.nested(|it| it.parameter(start, context))? {
+                    shape = Shape::Several;
+                }
+            }
+            Some(b'[') if self.as_bash() => {
+                self.at += 1;
+                self.nested(|it| it.arithmetic(b'[', b']'))?;
+            }
+            Some(b'\'') if context == Context::Bare && self.as_bash() => return self.ansi_c(draft),
+            Some(b'"') if context == Context::Bare && self.as_bash() => return Ok(()),
+            Some(b'@') => {
+                self.at += 1;
+                shape = Shape::Several;
+            }
+            Some(b'0'..=b'9' | b'*' | b'#' | b'?' | b'-' | b'$' | b'!') => self.at += 1,
+            Some(byte) if in_name(byte) => drop(self.take_while(in_name)),
+            // zsh's `$=name`, `$~name` and `$^name`.
+            Some(b'=' | b'~' | b'^') if context == Context::Bare => {}
+            _ => {
+                draft.text.push('$');
+                return Ok(());
+            }
+        }
+        draft.unknown(shape);
+        Ok(())
+    }
+
+    /// Reads `<(...)` or `>(...)` if one is next.
+    pub(super) fn process_substitution(&mut self, draft: &mut Draft) -> Step<bool> {
+        if self.eat_all("<(") {
+            self.substitution(Self::list_until_parenthesis)?;
+        } else if self.eat_all(">(") {
+            self.with_hidden_stdin(|it| it.substitution(Self::list_until_parenthesis))?;
+        } else {
+            return Ok(false);
+        }
+        draft.unknown(Shape::Stream);
+        Ok(true)
+    }
+
+    /// Commands inside a word. Their newlines do not start the outer command's here-documents.
+    fn substitution(&mut self, rule: fn(&mut Self) -> Step) -> Step {
+        let outer_heredocs = std::mem::take(&mut self.heredocs);
+        let was_inside = std::mem::replace(&mut self.in_substitution, true);
+        self.nested(rule)?;
+        if !self.heredocs.is_empty() {
+            // Shells disagree on whether the next lines are its body or commands.
+            return Err(Cause::Invalid("a here-document that outlasts its `$(...)`").at(self.at));
+        }
+        self.heredocs = outer_heredocs;
+        self.in_substitution = was_inside;
+        Ok(())
+    }
+
+    pub(super) fn backquoted(&mut self, draft: &mut Draft, context: Context) -> Step {
+        let start = self.at;
+        self.at += 1;
+        let mut script = String::new();
+        loop {
+            script.push_str(self.take_while(|it| !matches!(it, b'`' | b'\\')));
+            if self.eat(b'`') {
+                break;
+            }
+            let escapes = match self.rest() {
+                [] => return Err(Cause::Unclosed("backquote").at(start)),
+                [b'\\', b'$' | b'`' | b'\\', ..] => true,
+                [b'\\', b'"', ..] if context == Context::Text => !self.as_bash(),
+                [b'\\', b'"', ..] => context == Context::Quoted,
+                _ => false,
+            };
+            self.at += usize::from(escapes);
+            script.extend(self.take_char());
+        }
+        self.excerpt(&script, start + 1, |inner| inner.script())?;
+        draft.unknown(context.shape());
+        Ok(())
+    }
+
+    /// The inside of `${...}`. Returns whether it gives several words even in quotes.
+    fn parameter(&mut self, start: usize, context: Context) -> Step<bool> {
+        if matches!(self.peek(), Some(b' ' | b'\t' | b'\n' | b'|')) {
+            self.eat(b'|');
+            self.substitution(|it| {
+                it.list()?;
+                it.eat(b'}').then_some(()).ok_or_else(|| it.expected("`}`"))
+            })?;
+            return Ok(false);
+        }
+        let has_zsh_flags = self.peek() == Some(b'(');
+        let indirect = self.eat(b'!');
+        self.eat(b'#');
+        let name = self.take_while(in_name);
+        let mut several = indirect || (name.is_empty() && self.eat(b'@'));
+        if self.eat_all("[@]") {
+            several = true;
+        } else if self.eat(b'[') {
+            self.arithmetic(b'[', b']')?;
+        } else if indirect && !name.is_empty() {
+            self.visitor.event(Event::Evaluation);
+        }
+        let runs_value = has_zsh_flags || self.sees("@P");
+        let colon = self.eat(b':');
+        let inside = match self.peek() {
+            Some(b'#' | b'%' | b'/' | b'^' | b',') if !colon => Context::Bare,
+            Some(b'-' | b'+' | b'?' | b'=') => {
+                if self.eat(b'=') {
+                    self.visitor.event(Event::Assignment(name, None));
+                }
+                match context {
+                    Context::Bare => Context::Bare,
+                    _ => Context::Text,
+                }
+            }
+            _ if colon => {
+                self.take_while(|it| it.is_ascii_digit() || matches!(it, b':' | b' ' | b'-'));
+                if self.peek() != Some(b'}') {
+                    self.visitor.event(Event::Evaluation);
+                }
+                Context::Text
+            }
+            _ => Context::Text,
+        };
+        let mut operand = Draft::default();
+        while !self.eat(b'}') {
+            if !self.enclosed_part(&mut operand, inside)? && self.take_char().is_none() {
+                return Err(Cause::Unclosed("`${`").at(start));
+            }
+        }
+        if runs_value {
+            self.visitor.event(Event::Code(self.since(start)));
+        }
+        Ok(several || operand.shape >= Shape::Several && inside == Context::Text)
+    }
+
+    /// Reads a quoted part or an expansion inside `${...}` or arithmetic, if one is next.
+    fn enclosed_part(&mut self, draft: &mut Draft, context: Context) -> Step<bool> {
+        let start = self.at;
+        match self.peek() {
+            Some(b'\\') => self.escape(draft),
+            Some(b'"') => self.double_quoted(draft)?,
+            Some(b'`') => self.backquoted(draft, context)?,
+            Some(b'\'') if context == Context::Bare => drop(self.single_quoted()?),
+            Some(b'<' | b'>') if context == Context::Bare => {
+                return self.process_substitution(draft);
+            }
+            // Here single quotes hide the closer from bash, yet what is in them is still expanded.
+            Some(b'\'') if self.as_bash() => {
+                let quoted = self.single_quoted()?;
+                self.excerpt(quoted, start, |inner| inner.expanding_text(draft))?;
+            }
+            Some(b'$') if context == Context::Text && self.sees("$'") && self.as_bash() => {
+                let mut decoded = Draft::default();
+                self.dollar(&mut decoded, Context::Bare)?;
+                self.excerpt(&decoded.text, start, |inner| inner.expanding_text(draft))?;
+            }
+            Some(b'$') => self.dollar(draft, context)?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// After a `(`: whether a second follows and the two close together. If they do not, as in
+    /// `((a); b)`, they are subshells.
+    pub(super) fn sees_arithmetic(&mut self) -> Step<bool> {
+        if self.peek() != Some(b'(') {
+            return Ok(false);
+        }
+        let start = self.at;
+        let mut depth = 0_usize;
+        let mut quote = None;
+        while let Some(next) = self.take_char() {
+            match (next, quote) {
+                ('\\', None | Some('"' | '`')) => drop(self.take_char()),
+                (_, Some(open)) if next == open => quote = None,
+                ('\'' | '"' | '`', None) => quote = Some(next),
+                ('(', None) => depth += 1,
+                (')', None) if depth == 1 => break,
+                (')', None) => depth -= 1,
+                _ => {}
+            }
+        }
+        let together = self.peek().is_none_or(|next| next == b')');
+        let scanned = std::mem::replace(&mut self.at, start) - start;
+        self.spend(scanned)?;
+        Ok(together)
+    }
+
+    /// `((...))`, from its second parenthesis on.
+    pub(super) fn double_parentheses(&mut self) -> Step {
+        self.eat(b'(');
+        self.arithmetic(b'(', b')')?;
+        match self.eat(b')') {
+            true => Ok(()),
+            false => Err(self.expected("`))`")),
+        }
+    }
+
+    /// Arithmetic or a subscript, up to and with the `close` that matches an `open` already read.
+    pub(super) fn arithmetic(&mut self, open: u8, close: u8) -> Step {
+        let start = self.at;
+        let mut parts = Draft::default();
+        let mut has_names = false;
+        let mut depth = 1_usize;
+        while depth > 0 {
+            if self.enclosed_part(&mut parts, Context::Text)? {
+                has_names = true;
+                continue;
+            }
+            match self.take_char() {
+                Some(next) if next == char::from(open) => depth += 1,
+                Some(next) if next == char::from(close) => depth -= 1,
+                Some(next) => has_names |= next.is_alphabetic() || next == '_',
+                None if open == b'(' => return Err(Cause::Unclosed("`((`").at(start)),
+                None => return Err(Cause::Unclosed("`[`").at(start)),
+            }
+        }
+        if has_names {
+            self.visitor.event(Event::Evaluation);
+        }
+        Ok(())
+    }
+}

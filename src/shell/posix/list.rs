@@ -1,0 +1,125 @@
+//! Lists, pipelines and the reserved words that shape them.
+
+use super::{Parser, ends_word};
+use crate::shell::error::{Cause, Step};
+
+impl Parser<'_, '_> {
+    pub(super) fn script(&mut self) -> Step {
+        self.list()?;
+        if self.peek().is_some() {
+            return Err(Cause::Invalid("an unexpected word or operator").at(self.at));
+        }
+        self.read_heredocs()
+    }
+
+    /// Reads commands up to the first thing that cannot begin or continue one.
+    pub(super) fn list(&mut self) -> Step {
+        loop {
+            if matches!(self.skip_lines()?, None | Some(b')' | b';')) || self.sees_closer() {
+                return Ok(());
+            }
+            self.and_or()?;
+            match self.skip_blanks() {
+                Some(b';') if self.sees(";;") || self.sees(";&") => return Ok(()),
+                Some(b';' | b'&') => self.at += 1,
+                Some(b'\n') => {}
+                _ => return Ok(()),
+            }
+        }
+    }
+
+    fn and_or(&mut self) -> Step {
+        loop {
+            self.pipeline()?;
+            if !(self.eat_all("&&") || self.eat_all("||")) {
+                return Ok(());
+            }
+            self.skip_lines()?;
+        }
+    }
+
+    fn pipeline(&mut self) -> Step {
+        let mut prefixed = false;
+        while self.eat_keyword("!") || self.eat_time() {
+            prefixed = true;
+        }
+        if prefixed && matches!(self.skip_blanks(), None | Some(b'\n' | b';' | b')')) {
+            return Ok(());
+        }
+        self.command()?;
+        while self.skip_blanks() == Some(b'|') && !self.sees("||") {
+            self.at += 1;
+            self.eat(b'&');
+            self.skip_lines()?;
+            self.with_hidden_stdin(Self::command)?;
+        }
+        Ok(())
+    }
+
+    /// With any option but `-p`, `time` is left to be read as the program of that name.
+    fn eat_time(&mut self) -> bool {
+        let start = self.at;
+        if !self.eat_keyword("time") {
+            return false;
+        }
+        self.eat_keyword("-p");
+        self.eat_keyword("--");
+        let is_keyword = !matches!(self.skip_blanks(), Some(b'-'));
+        if !is_keyword {
+            self.at = start;
+        }
+        is_keyword
+    }
+
+    pub(super) fn sees_closer(&mut self) -> bool {
+        let closers: &[&str] = match self.peek() {
+            Some(b'}') => &["}"],
+            Some(b'd') => &["do", "done"],
+            Some(b'e') => &["elif", "else", "esac"],
+            Some(b'f') => &["fi"],
+            Some(b't') => &["then"],
+            _ => &[],
+        };
+        closers.iter().any(|closer| self.sees_keyword(closer))
+    }
+
+    /// Consumes `keyword` if it is the whole of the next word.
+    pub(super) fn eat_keyword(&mut self, keyword: &str) -> bool {
+        if self.skip_blanks() != keyword.bytes().next() {
+            return false;
+        }
+        let start = self.at;
+        let found = self.eat_all(keyword) && self.peek().is_none_or(ends_word);
+        if !found {
+            self.at = start;
+        }
+        found
+    }
+
+    pub(super) fn sees_keyword(&mut self, keyword: &str) -> bool {
+        self.skip_blanks();
+        let start = self.at;
+        let found = self.eat_keyword(keyword);
+        self.at = start;
+        found
+    }
+
+    /// Reads a list and the reserved word, given in backquotes, that must end it.
+    pub(super) fn list_until(&mut self, closer: &'static str) -> Step {
+        self.list()?;
+        if self.eat_keyword(closer.trim_matches('`')) {
+            Ok(())
+        } else {
+            Err(self.expected(closer))
+        }
+    }
+
+    pub(super) fn list_until_parenthesis(&mut self) -> Step {
+        self.list()?;
+        if self.eat(b')') {
+            Ok(())
+        } else {
+            Err(self.expected("`)`"))
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! POSIX shell with bash's extensions, by recursive descent. This file has the cursor; the
+//! grammar is in the others.
+
+mod ansi_c;
+mod compound;
+mod expansion;
+mod heredoc;
+mod list;
+mod redirect;
+mod simple;
+mod words;
+
+use super::error::{Cause, Fault, Step, reject_nul};
+use super::word::Draft;
+use super::{Dialect, Event, Parsed, SyntaxError, Visitor};
+
+/// Whose rules to read by.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reading {
+    Bash,
+    /// As dash does, to which `((rm))` is two subshells and `[[` a program.
+    Plain,
+    /// No syntax but quotes and backslashes.
+    QuotesOnly,
+}
+
+pub(crate) fn parse_posix(
+    text: &str,
+    reading: Reading,
+    visitor: &mut dyn Visitor,
+) -> (Parsed, Option<SyntaxError>) {
+    run(text, reading, visitor, |parser| parser.script())
+}
+
+/// Reads text in which only expansions are syntax, such as a prompt.
+pub(crate) fn parse_expansions(
+    text: &str,
+    visitor: &mut dyn Visitor,
+) -> (Parsed, Option<SyntaxError>) {
+    run(text, Reading::Bash, visitor, |parser| {
+        parser.expanding_text(&mut Draft::default())
+    })
+}
+
+fn run(
+    text: &str,
+    reading: Reading,
+    visitor: &mut dyn Visitor,
+    rule: fn(&mut Parser) -> Step,
+) -> (Parsed, Option<SyntaxError>) {
+    let before = *visitor.allowance();
+    let mut parser = Parser::new(text, reading, visitor);
+    let result = parser
+        .spend(text.len())
+        .and_then(|()| reject_nul(text))
+        .and_then(|()| rule(&mut parser));
+    let found = parser.found;
+    visitor.allowance().unwind_to(before);
+    (found, result.err().map(|fault| fault.locate(text)))
+}
+
+pub(super) struct Parser<'a, 'v> {
+    text: &'a str,
+    at: usize,
+    reading: Reading,
+    visitor: &'v mut dyn Visitor,
+    found: Parsed,
+    /// Here-documents whose bodies start after the next newline.
+    heredocs: Vec<heredoc::Pending>,
+    in_substitution: bool,
+}
+
+impl<'a, 'v> Parser<'a, 'v> {
+    pub fn new(text: &'a str, reading: Reading, visitor: &'v mut dyn Visitor) -> Self {
+        Parser {
+            text,
+            at: 0,
+            reading,
+            visitor,
+            found: Parsed::default(),
+            heredocs: Vec::new(),
+            in_substitution: false,
+        }
+    }
+
+    fn rest(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.at..]
+    }
+
+    fn since(&self, start: usize) -> &'a str {
+        &self.text[start..self.at]
+    }
+
+    /// The next byte that counts. A backslash and newline may stand even inside an operator.
+    fn peek(&mut self) -> Option<u8> {
+        loop {
+            match self.rest() {
+                [b'\\', b'\n', after @ ..] => {
+                    self.at += 2;
+                    self.found.open_ended |= after.is_empty();
+                }
+                rest => return rest.first().copied(),
+            }
+        }
+    }
+
+    fn eat(&mut self, byte: u8) -> bool {
+        let found = self.peek() == Some(byte);
+        self.at += usize::from(found);
+        found
+    }
+
+    /// Consumes all of `token` or nothing.
+    fn eat_all(&mut self, token: &str) -> bool {
+        let start = self.at;
+        let found = token.bytes().all(|byte| self.eat(byte));
+        if !found {
+            self.at = start;
+        }
+        found
+    }
+
+    fn sees(&mut self, token: &str) -> bool {
+        let start = self.at;
+        let found = self.eat_all(token);
+        self.at = start;
+        found
+    }
+
+    /// Consumes a run of bytes. `keep` must treat all bytes above ASCII alike.
+    fn take_while(&mut self, keep: impl Fn(u8) -> bool) -> &'a str {
+        let start = self.at;
+        self.at += self.rest().iter().take_while(|&&byte| keep(byte)).count();
+        self.since(start)
+    }
+
+    fn take_char(&mut self) -> Option<char> {
+        let next = self.text[self.at..].chars().next()?;
+        self.at += next.len_utf8();
+        Some(next)
+    }
+
+    /// Skips blanks and a comment, and returns the byte after them.
+    fn skip_blanks(&mut self) -> Option<u8> {
+        loop {
+            match self.peek() {
+                Some(b' ' | b'\t') => self.at += 1,
+                Some(b'#') => self.at += self.line_length(),
+                next => return next,
+            }
+        }
+    }
+
+    fn skip_lines(&mut self) -> Step<Option<u8>> {
+        loop {
+            match self.skip_blanks() {
+                Some(b'\n') => {
+                    self.at += 1;
+                    self.read_heredocs()?;
+                }
+                next => return Ok(next),
+            }
+        }
+    }
+
+    fn line_length(&self) -> usize {
+        memchr::memchr(b'\n', self.rest()).unwrap_or(self.rest().len())
+    }
+
+    fn expected(&mut self, what: &'static str) -> Fault {
+        match self.peek() {
+            None => Cause::Missing(what).at(self.at),
+            Some(_) => Cause::Expected(what).at(self.at),
+        }
+    }
+
+    /// Asked on meeting syntax that only bash has: whether to read it as bash does.
+    fn as_bash(&mut self) -> bool {
+        self.found.ambiguous = true;
+        self.reading == Reading::Bash
+    }
+
+    fn spend(&mut self, bytes: usize) -> Step {
+        let spent = self.visitor.allowance().spend(bytes);
+        spent.map_err(|cause| cause.at(self.at))
+    }
+
+    fn hold_word(&mut self) -> Step {
+        let held = self.visitor.allowance().hold_word();
+        held.map_err(|cause| cause.at(self.at))
+    }
+
+    /// Every cycle of the grammar passes through here, which bounds the stack.
+    fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Step<T>) -> Step<T> {
+        let entered = self.visitor.allowance().descend();
+        entered.map_err(|cause| cause.at(self.at))?;
+        let value = rule(self)?;
+        self.visitor.allowance().ascend();
+        Ok(value)
+    }
+
+    /// Reads text that was cut out of this one at `start`, such as the inside of backquotes.
+    fn excerpt(
+        &mut self,
+        text: &str,
+        start: usize,
+        rule: impl FnOnce(&mut Parser) -> Step,
+    ) -> Step {
+        self.spend(text.len())?;
+        let mut inner = Parser::new(text, self.reading, self.visitor);
+        let result = inner.nested(rule);
+        let found = inner.found;
+        self.found.ambiguous |= found.ambiguous;
+        self.note_reader(found.reader);
+        result.map_err(|fault| match fault.cause {
+            // No further line can close it: the excerpt has ended.
+            Cause::Unclosed(_) | Cause::Missing(_) => {
+                Cause::Invalid("an unfinished command or quote inside an expansion").at(start)
+            }
+            cause => cause.at(start + fault.at),
+        })
+    }
+
+    fn note_reader(&mut self, reader: Option<Dialect>) {
+        match (self.found.reader, reader) {
+            (Some(first), Some(second)) if first != second => {
+                self.visitor.event(Event::ScriptHidden);
+            }
+            (first, second) => self.found.reader = first.or(second),
+        }
+    }
+
+    /// Reads something whose stdin cannot be followed, such as the right side of a pipe.
+    fn with_hidden_stdin(&mut self, rule: impl FnOnce(&mut Self) -> Step) -> Step {
+        let outer = self.found.reader.take();
+        rule(self)?;
+        if std::mem::replace(&mut self.found.reader, outer).is_some() {
+            self.visitor.event(Event::ScriptHidden);
+        }
+        Ok(())
+    }
+}
+
+fn ends_word(byte: u8) -> bool {
+    matches!(
+        byte,
+        b' ' | b'\t' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>'
+    )
+}
+
+fn in_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}

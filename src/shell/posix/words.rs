@@ -1,0 +1,248 @@
+//! Words: quotes, escapes and patterns.
+
+use super::expansion::Context;
+use super::{Parser, Reading, ends_word, in_name};
+use crate::shell::error::{Cause, Step};
+use crate::shell::word::Draft;
+use crate::shell::{Shape, Word};
+
+/// Where in a word's text a `[...]` or `{...}` would begin, should it be closed.
+#[derive(Default)]
+struct Openings {
+    bracket: Option<usize>,
+    brace: Option<usize>,
+    brace_has_list: bool,
+}
+
+impl<'a> Parser<'a, '_> {
+    pub(super) fn required_word(&mut self, what: &'static str) -> Step<Word<'a>> {
+        match self.next_word()? {
+            Some(word) => Ok(word),
+            None => Err(self.expected(what)),
+        }
+    }
+
+    pub(super) fn next_word(&mut self) -> Step<Option<Word<'a>>> {
+        self.skip_blanks();
+        self.word()
+    }
+
+    /// Reads the word that starts at the cursor, if one does.
+    pub(super) fn word(&mut self) -> Step<Option<Word<'a>>> {
+        self.peek();
+        let start = self.at;
+        let plain = self.take_while(is_plain);
+        if matches!(
+            self.rest().first(),
+            None | Some(b' ' | b'\t' | b'\n' | b';' | b'&' | b'|' | b')')
+        ) {
+            return Ok((!plain.is_empty()).then(|| Word::literal(plain)));
+        }
+        let mut draft = Draft::default();
+        draft.text.push_str(plain);
+        self.word_parts(&mut draft)?;
+        Ok((self.at > start).then(|| draft.finish(self.since(start))))
+    }
+
+    pub(super) fn word_parts(&mut self, draft: &mut Draft) -> Step {
+        let mut openings = Openings::default();
+        while let Some(byte) = self.peek() {
+            match byte {
+                _ if self.quote_or_expansion(draft)? => {}
+                b'(' if starts_array(&draft.text) => {
+                    self.at += 1;
+                    self.array()?;
+                    draft.unknown(Shape::Single);
+                }
+                _ if ends_word(byte) => break,
+                _ if is_plain(byte) => draft.text.push_str(self.take_while(is_plain)),
+                _ => self.pattern_character(byte, draft, &mut openings)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads a quoted part or an expansion, if one is next.
+    fn quote_or_expansion(&mut self, draft: &mut Draft) -> Step<bool> {
+        match self.peek() {
+            Some(b'\\') => self.escape(draft),
+            Some(b'\'') => draft.text.push_str(self.single_quoted()?),
+            Some(b'"') => self.double_quoted(draft)?,
+            Some(b'$') => self.dollar(draft, Context::Bare)?,
+            Some(b'`') => self.backquoted(draft, Context::Bare)?,
+            Some(b'<' | b'>') => return self.process_substitution(draft),
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn pattern_character(&mut self, byte: u8, draft: &mut Draft, open: &mut Openings) -> Step {
+        self.at += 1;
+        let length = draft.text.len();
+        let closed = match byte {
+            b'?' | b'*' | b'+' | b'@' | b'!' if self.eat(b'(') => {
+                self.pattern_group()?;
+                Some((length, Shape::Pattern))
+            }
+            b'?' | b'*' => Some((length, Shape::Pattern)),
+            b'~' if length == 0 || draft.text.ends_with(['=', ':']) => {
+                self.take_while(|it| in_name(it) || matches!(it, b'+' | b'-'));
+                Some((length, Shape::Single))
+            }
+            b']' => open.bracket.map(|start| (start, Shape::Pattern)),
+            b'}' if open.brace_has_list => open.brace.map(|start| (start, Shape::Several)),
+            _ => None,
+        };
+        if let Some((start, shape)) = closed {
+            draft.text.truncate(draft.text.floor_char_boundary(start));
+            draft.unknown(shape);
+            return Ok(());
+        }
+        match byte {
+            b'[' => open.bracket = open.bracket.or(Some(length)),
+            b'{' => open.brace = open.brace.or(Some(length)),
+            b',' => open.brace_has_list |= open.brace.is_some(),
+            _ => {}
+        }
+        // A range, as in `{a..z}`.
+        if byte == b'}'
+            && let Some(start) = open.brace
+        {
+            let inside = draft.text.get(start..).unwrap_or("");
+            self.spend(inside.len())?;
+            if inside.contains("..") {
+                draft.text.truncate(start);
+                draft.unknown(Shape::Several);
+                return Ok(());
+            }
+        }
+        draft.text.push(char::from(byte));
+        Ok(())
+    }
+
+    /// The inside of `@(a|b)` or of a regular expression's group, where operators are text.
+    fn pattern_group(&mut self) -> Step {
+        let start = self.at;
+        let mut unused = Draft::default();
+        let mut depth = 1_usize;
+        while depth > 0 {
+            if !self.quote_or_expansion(&mut unused)? {
+                match self.take_char() {
+                    Some('(') => depth += 1,
+                    Some(')') => depth -= 1,
+                    Some(_) => {}
+                    None => return Err(Cause::Unclosed("parenthesis").at(start)),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The right side of `=~`.
+    pub(super) fn regular_expression(&mut self) -> Step {
+        self.skip_blanks();
+        loop {
+            self.word()?;
+            if self.eat(b'(') {
+                self.pattern_group()?;
+            } else if !self.eat(b'|') {
+                return Ok(());
+            }
+        }
+    }
+
+    /// The next word where only quotes and backslashes are syntax.
+    pub fn quoted_word(&mut self) -> Step<Option<String>> {
+        while self.peek().is_some_and(|it| it.is_ascii_whitespace()) {
+            self.at += 1;
+        }
+        if self.peek().is_none() {
+            return Ok(None);
+        }
+        self.hold_word()?;
+        let is_text = |it: u8| !it.is_ascii_whitespace() && !matches!(it, b'\\' | b'\'' | b'"');
+        let mut draft = Draft::default();
+        loop {
+            match self.peek() {
+                Some(b'\\') => self.escape(&mut draft),
+                Some(b'\'') => draft.text.push_str(self.single_quoted()?),
+                Some(b'"') => self.double_quoted(&mut draft)?,
+                Some(byte) if is_text(byte) => draft.text.push_str(self.take_while(is_text)),
+                _ => return Ok(Some(draft.text)),
+            }
+        }
+    }
+
+    pub(super) fn escape(&mut self, draft: &mut Draft) {
+        self.at += 1;
+        draft.text.push(self.take_char().unwrap_or('\\'));
+    }
+
+    pub(super) fn single_quoted(&mut self) -> Step<&'a str> {
+        let start = self.at + 1;
+        let Some(length) = memchr::memchr(b'\'', &self.rest()[1..]) else {
+            return Err(Cause::Unclosed("single quote").at(self.at));
+        };
+        self.at = start + length + 1;
+        Ok(&self.text[start..start + length])
+    }
+
+    pub(super) fn double_quoted(&mut self, draft: &mut Draft) -> Step {
+        let start = self.at;
+        self.at += 1;
+        self.expand_until_quote(draft, Context::Quoted)?;
+        match self.eat(b'"') {
+            true => Ok(()),
+            false => Err(Cause::Unclosed("double quote").at(start)),
+        }
+    }
+
+    /// The rest of the text as a here-document's body, where quotes are not syntax.
+    pub(super) fn expanding_text(&mut self, draft: &mut Draft) -> Step {
+        self.expand_until_quote(draft, Context::Text)?;
+        while self.eat(b'"') {
+            draft.text.push('"');
+            self.expand_until_quote(draft, Context::Text)?;
+        }
+        Ok(())
+    }
+
+    fn expand_until_quote(&mut self, draft: &mut Draft, context: Context) -> Step {
+        let expands = self.reading != Reading::QuotesOnly;
+        loop {
+            let text = self.take_while(|it| !matches!(it, b'"' | b'\\' | b'$' | b'`'));
+            draft.text.push_str(text);
+            match self.peek() {
+                None | Some(b'"') => return Ok(()),
+                Some(b'$') if expands => self.dollar(draft, context)?,
+                Some(b'`') if expands => self.backquoted(draft, context)?,
+                _ => match self.rest() {
+                    [b'\\', b'$' | b'`' | b'\\', ..] => self.escape(draft),
+                    [b'\\', b'"', ..] if context == Context::Quoted => self.escape(draft),
+                    _ => draft.text.extend(self.take_char()),
+                },
+            }
+        }
+    }
+}
+
+/// Whether a byte means only itself, wherever in an unquoted word it stands.
+fn is_plain(byte: u8) -> bool {
+    const PLAIN: [bool; 256] = {
+        let special = b" \t\n;&|()<>\\'\"$`?*+@!~[]{},";
+        let mut table = [true; 256];
+        let mut index = 0;
+        while index < special.len() {
+            table[special[index] as usize] = false;
+            index += 1;
+        }
+        table
+    };
+    PLAIN[usize::from(byte)]
+}
+
+/// Whether a parenthesis after this text opens an array, as in `local names=(a b)`.
+fn starts_array(text: &str) -> bool {
+    let name = text.strip_suffix("+=").or(text.strip_suffix('='));
+    name.is_some_and(|name| !name.is_empty() && name.bytes().all(in_name))
+}
