@@ -118,10 +118,7 @@ fn refusal(subject: &str, ground: Ground) -> String {
         ),
         _ => ground.brief(),
     };
-    format!(
-        "Command not allowed: {}\n{why} Nothing was run.",
-        shown(subject)
-    )
+    format!("Command not allowed: {}\n{why} Nothing was run.", shown(subject))
 }
 
 impl Ground<'_> {
@@ -132,10 +129,7 @@ impl Ground<'_> {
             Ground::Asked(rule) => format!("needs confirming (--ask {})", quoted(rule)),
             Ground::Denied(rule) => format!("refused (--deny {})", quoted(rule)),
             Ground::DeniedByDefault(rule) => {
-                format!(
-                    "refused (default deny list; --allow {} lifts it)",
-                    quoted(rule)
-                )
+                format!("refused (default deny list; --allow {} lifts it)", quoted(rule))
             }
             Ground::NotInOnly(_) => "refused (no --only rule matches)".to_owned(),
             Ground::BarredByOnly(what) => format!("refused (--only bars {what})"),

@@ -29,12 +29,7 @@ pub struct Fed {
 
 impl ShellInput {
     pub fn new(dialect: Dialect) -> Self {
-        ShellInput {
-            dialect,
-            held: String::new(),
-            after_return: false,
-            after_key: false,
-        }
+        ShellInput { dialect, held: String::new(), after_return: false, after_key: false }
     }
 
     /// Takes more text. A refusal drops all of it, together with what was held.
@@ -104,9 +99,7 @@ impl ShellInput {
         let lines = &self.held[..end];
         let mut judge = Judge::new(policy, Subject::Script(lines, self.dialect), Stdin::Empty);
         let (parsed, error) = judge.try_script(lines, self.dialect);
-        let is_unfinished = error
-            .as_ref()
-            .map_or(parsed.open_ended, |it| it.wants_more());
+        let is_unfinished = error.as_ref().map_or(parsed.open_ended, |it| it.wants_more());
         if is_unfinished && !is_last {
             return;
         }
@@ -135,10 +128,7 @@ impl ShellInput {
 
 impl Fed {
     fn nothing() -> Self {
-        Fed {
-            verdict: Verdict::Run,
-            release: String::new(),
-        }
+        Fed { verdict: Verdict::Run, release: String::new() }
     }
 }
 

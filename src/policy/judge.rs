@@ -1,6 +1,7 @@
 //! One judgement: hears the parser, and holds each program against the rules.
 
-use super::finding::{Doubt, Findings, Ground, shown};
+use super::finding::{Doubt, Findings, Ground};
+use super::loose::Loose;
 use super::rule::{Fit, Naming, Rule};
 use super::{Policy, Stdin, Subject, keys};
 use crate::shell::{Allowance, Dialect, Event, Shape, UNKNOWN, Visitor, Word};
@@ -16,8 +17,9 @@ pub(super) struct Judge<'a> {
     /// Set while reading text that may never be run as it is read. Only a rule that names a
     /// program counts there.
     pub names_only: bool,
-    /// The first expansion that is probably data, but could choose a program.
-    loose: Option<String>,
+    pub loose: Loose,
+    /// Whether what dash would make of bash's syntax is judged in full, not only for names.
+    pub minds_dash: bool,
     pub has_reader: bool,
     pub has_prompt: bool,
     stdin_replaced: bool,
@@ -36,7 +38,8 @@ impl<'a> Judge<'a> {
                 Subject::Words(_) => Dialect::Posix,
             },
             names_only: false,
-            loose: None,
+            loose: Loose::default(),
+            minds_dash: !policy.rules.only.is_empty(),
             has_reader: false,
             has_prompt: false,
             stdin_replaced: false,
@@ -92,49 +95,13 @@ impl<'a> Judge<'a> {
         if self.stdin_replaced && self.has_reader {
             self.event(Event::ScriptHidden);
         }
-        let Some(expansion) = self.loose.take() else {
-            return;
-        };
-        let remedy = "Write its value out, or run the two parts in separate calls.";
-        if !self.policy.rules.only.is_empty() {
-            let reason = "this expansion could choose a program that --only does not list";
-            self.doubt(&expansion, reason, "Write its value out.");
-        } else if let Some(rule) = self.spelled_rule() {
-            let reason = format!(
-                "this expansion could choose a program, and `{}` stands elsewhere in the text",
-                rule.text
-            );
-            self.doubt(&expansion, &reason, remedy);
+        let loose = std::mem::take(&mut self.loose);
+        if let Some((expansion, reason)) =
+            loose.suspect(&self.policy.rules, self.naming(), self.texts())
+        {
+            let remedy = "Write its value out, or run that part in a call of its own.";
+            self.doubt(expansion, &reason, remedy);
         }
-    }
-
-    /// A restricting rule whose words all occur in the text, as code or as data.
-    fn spelled_rule(&self) -> Option<&'a Rule> {
-        let (rules, naming) = (&self.policy.rules, self.naming());
-        let lifted = |rule: &&Rule| rules.allow.iter().any(|it| it.text == rule.text);
-        let defaults = rules.defaults(naming).filter(|rule| !lifted(rule));
-        let watched: Vec<&Rule> = rules
-            .deny
-            .iter()
-            .chain(&rules.ask)
-            .chain(defaults)
-            .collect();
-        let mut missing: Vec<&str> = watched.iter().flat_map(|it| it.spelling(naming)).collect();
-        let longest = missing.iter().map(|it| it.len()).max()?;
-        let in_token = |it: char| it.is_alphanumeric() || "_-.'\"\\".contains(it);
-        let mut token = String::new();
-        for written in self.texts().flat_map(|text| text.split(|it| !in_token(it))) {
-            token.clear();
-            let unquoted = written
-                .chars()
-                .filter(|it| !matches!(it, '\'' | '"' | '\\'));
-            token.extend(unquoted.take(longest + 2));
-            // `${x:-rm}` holds `rm`.
-            let bare = token.strip_prefix('-').unwrap_or(&token);
-            missing.retain(|word| *word != token && *word != bare);
-        }
-        let is_spelled = |rule: &&Rule| rule.spelling(naming).all(|it| !missing.contains(&it));
-        watched.into_iter().find(is_spelled)
     }
 
     fn texts(&self) -> impl Iterator<Item = &'a str> + use<'a> {
@@ -179,7 +146,7 @@ impl<'a> Judge<'a> {
         self.look_inside(name, arguments)
     }
 
-    fn apply_rules(&mut self, name: &str, words: &[Word]) {
+    pub fn apply_rules(&mut self, name: &str, words: &[Word]) {
         let (rules, naming) = (&self.policy.rules, self.naming());
         let written = words[0].known().unwrap_or(name);
         let matches = |rule: &&Rule| rule.is_prefix_of(words, naming);
@@ -199,10 +166,8 @@ impl<'a> Judge<'a> {
         } else {
             Ground::NotInOnly(written)
         };
-        let is_named = matches!(
-            ground,
-            Ground::Denied(_) | Ground::Asked(_) | Ground::DeniedByDefault(_)
-        );
+        let is_named =
+            matches!(ground, Ground::Denied(_) | Ground::Asked(_) | Ground::DeniedByDefault(_));
         if is_named || !self.names_only {
             self.findings.add(name, ground);
         }
@@ -246,19 +211,14 @@ impl<'a> Judge<'a> {
     /// Records text that was too much to read. This counts in any reading, since a name may be in it.
     pub fn past_limit(&mut self, subject: &str, reason: &str) {
         let names_only = std::mem::take(&mut self.names_only);
-        self.doubt(
-            subject,
-            reason,
-            "Simplify it, or save it to a file and run that.",
-        );
+        self.doubt(subject, reason, "Simplify it, or save it to a file and run that.");
         self.names_only = names_only;
     }
 
-    /// Records an expansion like `$DIR` in `find $DIR`. Refusing all such would refuse much honest
-    /// work, so one is refused only if the text also spells something restricted.
+    /// Records an expansion that is probably data, but could choose a program.
     pub fn loosely(&mut self, word: &Word) {
-        if self.loose.is_none() && !self.names_only {
-            self.loose = Some(shown(word.source));
+        if !self.names_only {
+            self.loose.expansion(word);
         }
     }
 
@@ -301,7 +261,7 @@ impl Visitor for Judge<'_> {
             }
             Event::ScriptText(dialect, text) => self.document(text, dialect),
             Event::ScriptFile(path) => {
-                if self.script_file(path) {
+                if self.script_file(std::slice::from_ref(path)) {
                     self.event(Event::ScriptHidden);
                 }
             }

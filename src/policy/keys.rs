@@ -14,10 +14,7 @@ const HISTORY: Doubt = Doubt {
 
 /// The first such key in `text`, with what follows it.
 pub(super) fn rewriting_key(text: &str, dialect: Dialect) -> Option<(&str, Doubt<'static>)> {
-    if let Some(key) = text
-        .matches(|it: char| it.is_control() && it != '\n')
-        .next()
-    {
+    if let Some(key) = text.matches(|it: char| it.is_control() && it != '\n').next() {
         return Some((key, EDITING));
     }
     if dialect != Dialect::Posix {
@@ -26,9 +23,7 @@ pub(super) fn rewriting_key(text: &str, dialect: Dialect) -> Option<(&str, Doubt
     // Shells differ on whether history expansion knows of a quote from an earlier line.
     let mut carried = Quotes::default();
     for line in text.split('\n') {
-        let found = carried
-            .history_in(line)
-            .or(Quotes::default().history_in(line));
+        let found = carried.history_in(line).or(Quotes::default().history_in(line));
         if let Some(at) = found {
             return Some((&line[at..], HISTORY));
         }

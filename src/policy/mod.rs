@@ -6,9 +6,12 @@ mod finding;
 mod input;
 mod judge;
 mod keys;
+mod loose;
 mod options;
 mod rule;
 mod shells;
+#[cfg(test)]
+mod tests;
 mod unwrap;
 mod wrappers;
 
@@ -83,17 +86,11 @@ impl Policy {
     pub fn judge(&self, subject: Subject, stdin: Stdin) -> Judgement {
         let is_open = matches!(stdin, Stdin::Open | Stdin::TextThenOpen(_));
         if self.rules.restricts_nothing() && !is_open {
-            return Judgement {
-                verdict: Verdict::Run,
-                script_reader: None,
-            };
+            return Judgement { verdict: Verdict::Run, script_reader: None };
         }
         let mut judge = Judge::new(self, subject, stdin);
         let reader = judge.all();
-        Judgement {
-            verdict: judge.findings.verdict(),
-            script_reader: reader.filter(|_| is_open),
-        }
+        Judgement { verdict: judge.findings.verdict(), script_reader: reader.filter(|_| is_open) }
     }
 
     /// One line for each program found, with its verdict and the rule behind it.
@@ -124,10 +121,7 @@ impl Policy {
             remedy = "--allow NAME lifts one, and --unrestricted the whole default list";
         }
         if !rules.deny.is_empty() {
-            clauses.push(format!(
-                "refuses by --deny: {}",
-                list(&mut rules.deny.iter())
-            ));
+            clauses.push(format!("refuses by --deny: {}", list(&mut rules.deny.iter())));
         }
         if !rules.ask.is_empty() {
             clauses.push(format!("asks before: {}", list(&mut rules.ask.iter())));

@@ -26,9 +26,7 @@ pub(super) struct Arguments<'w> {
 }
 
 pub(super) fn lists(names: Names, option: &str) -> bool {
-    names
-        .split(' ')
-        .any(|name| name == option && !name.is_empty())
+    names.split(' ').any(|name| name == option && !name.is_empty())
 }
 
 impl<'w> Arguments<'w> {
@@ -54,12 +52,7 @@ impl<'w> Arguments<'w> {
     }
 
     fn needs_value(&self, option: &str) -> bool {
-        let Wrapper {
-            valued,
-            script,
-            split,
-            ..
-        } = self.wrapper;
+        let Wrapper { valued, script, split, .. } = self.wrapper;
         [valued, script, split].iter().any(|it| lists(it, option))
     }
 
@@ -70,14 +63,7 @@ impl<'w> Arguments<'w> {
             None => (&word.text[2..], None),
         };
         // A long option may be cut short.
-        let Wrapper {
-            valued,
-            script,
-            split,
-            optional,
-            direct,
-            ..
-        } = self.wrapper;
+        let Wrapper { valued, script, split, optional, direct, .. } = self.wrapper;
         let known = [valued, script, split, optional, direct].map(|it| it.split(' '));
         let completions = known.into_iter().flatten();
         let completions = completions.filter(|it| it.len() > 1 && it.starts_with(written));

@@ -126,9 +126,7 @@ impl Naming {
 
 fn without_extension(name: &str) -> &str {
     // Windows ignores dots and spaces at the end of a file's name.
-    let name = Some(name.trim_end_matches(['.', ' ']))
-        .filter(|it| !it.is_empty())
-        .unwrap_or(name);
+    let name = Some(name.trim_end_matches(['.', ' '])).filter(|it| !it.is_empty()).unwrap_or(name);
     let runs = |extension: &str| {
         let known = ["exe", "cmd", "bat", "com"];
         known.iter().any(|it| it.eq_ignore_ascii_case(extension))
@@ -158,11 +156,7 @@ impl Rule {
         if program.contains('*') || arguments.last().is_some_and(|it| it == "*") {
             return Err("rules have no wildcards; a rule covers any further words".to_owned());
         }
-        Ok(Rule {
-            text: text.trim().to_owned(),
-            program,
-            arguments,
-        })
+        Ok(Rule { text: text.trim().to_owned(), program, arguments })
     }
 
     /// The words that a text must hold, in some place, to spell this rule.
@@ -178,9 +172,7 @@ impl Rule {
         };
         // `~/bin/tool` is matched as it is written.
         let is_home = |word: &Word, wanted: &str| wanted.starts_with("~/") && word.source == wanted;
-        (program
-            .known()
-            .is_some_and(|it| naming.same(it, &self.program))
+        (program.known().is_some_and(|it| naming.same(it, &self.program))
             || is_home(program, &self.program))
             && self.arguments.len() <= arguments.len()
             && (self.arguments.iter().zip(arguments))
@@ -199,9 +191,8 @@ impl Rule {
     /// The match of `--deny` and `--ask`, for a program that the rule names. Its options may stand
     /// anywhere; its other words come in order, with only options and their values between.
     pub fn fit(&self, arguments: &[Word]) -> Fit {
-        let (options, operands): (Vec<&str>, Vec<&str>) = (self.arguments.iter())
-            .map(String::as_str)
-            .partition(|it| is_option(it));
+        let (options, operands): (Vec<&str>, Vec<&str>) =
+            (self.arguments.iter()).map(String::as_str).partition(|it| is_option(it));
         let options = options.iter().map(|it| option_fit(it, arguments));
         options.fold(operand_fit(&operands, arguments), Fit::min)
     }
@@ -233,11 +224,7 @@ fn operand_fit(wanted: &[&str], arguments: &[Word]) -> Fit {
     let mut after_option = false;
     for word in arguments {
         let is_flag = word.text.starts_with(['-', '+']);
-        let doubt = if after_option {
-            Fit::Unlikely
-        } else {
-            Fit::Maybe
-        };
+        let doubt = if after_option { Fit::Unlikely } else { Fit::Maybe };
         let is_open = word.shape >= Shape::Several && word.text.starts_with(UNKNOWN);
         for count in (0..wanted.len()).rev() {
             let here = reached[count];

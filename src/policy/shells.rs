@@ -24,10 +24,12 @@ impl Judge<'_> {
 
     pub fn try_script(&mut self, text: &str, dialect: Dialect) -> (Parsed, Option<SyntaxError>) {
         let outer = std::mem::replace(&mut self.dialect, dialect);
-        let (parsed, mut error) = shell::parse(text, dialect, self);
+        let (mut parsed, mut error) = shell::parse(text, dialect, self);
         if parsed.ambiguous && error.is_none() && !self.names_only {
             // The shell may be dash. A syntax error there only ends what it runs.
-            let plain = self.for_names(|it| shell::parse_posix(text, Reading::Plain, it));
+            let read = |it: &mut Self| shell::parse_posix(text, Reading::Plain, it);
+            let plain = if self.minds_dash { read(self) } else { self.for_names(read) };
+            parsed.reader = parsed.reader.or(plain.0.reader);
             error = plain.1.filter(SyntaxError::is_limit);
         }
         self.dialect = outer;
@@ -38,11 +40,7 @@ impl Judge<'_> {
         if error.is_limit() {
             self.past_limit(text, &format!("it has {error}"));
         } else {
-            self.doubt(
-                text,
-                &format!("it does not parse ({error})"),
-                "Correct its syntax.",
-            );
+            self.doubt(text, &format!("it does not parse ({error})"), "Correct its syntax.");
         }
     }
 
@@ -63,11 +61,7 @@ impl Judge<'_> {
     pub fn stays_in(&mut self, dialect: Dialect, parsed: &Parsed) {
         if parsed.reader.is_some_and(|inner| inner != dialect) {
             let reason = "it would read the rest of the input in another language";
-            self.doubt(
-                "a shell within a shell",
-                reason,
-                "Start it by a call of its own.",
-            );
+            self.doubt("a shell within a shell", reason, "Start it by a call of its own.");
         }
     }
 
@@ -76,13 +70,8 @@ impl Judge<'_> {
         if self.has_prompt {
             self.typed(&text.text, dialect);
         }
-        let reader = self.deeper(text.source, 0, |it| {
-            it.script_word(text, dialect, Gaps::Code)
-        });
-        let parsed = Parsed {
-            reader,
-            ..Parsed::default()
-        };
+        let reader = self.deeper(text.source, 0, |it| it.script_word(text, dialect, Gaps::Code));
+        let parsed = Parsed { reader, ..Parsed::default() };
         self.stays_in(dialect, &parsed);
     }
 
@@ -106,12 +95,13 @@ impl Judge<'_> {
             Dialect::Fish | Dialect::PowerShell => "$_",
             Dialect::Cmd => "%_%",
         };
-        self.script(&word.text.replace(UNKNOWN, variable), dialect)
-            .reader
+        self.script(&word.text.replace(UNKNOWN, variable), dialect).reader
     }
 
-    /// A file that a shell runs, whose content is not judged. Returns whether it is stdin.
-    pub fn script_file(&mut self, path: &Word) -> bool {
+    /// A file that a shell runs, with its arguments. Its name is judged, and its content is not.
+    /// Returns whether it is stdin.
+    pub fn script_file(&mut self, words: &[Word]) -> bool {
+        let Some(path) = words.first() else { return true };
         let mut parts = path.text.rsplit('/').filter(|it| !matches!(*it, "" | "."));
         let (name, folder) = (parts.next().unwrap_or(""), parts.next());
         if name == "stdin" || (name, folder) == ("0", Some("fd")) {
@@ -128,6 +118,7 @@ impl Judge<'_> {
         } else if path.shape >= Shape::Several || name == "\0" {
             self.loosely(path);
         }
+        self.for_names(|it| it.apply_rules(name, words));
         false
     }
 
@@ -147,8 +138,8 @@ impl Judge<'_> {
     }
 
     /// A shell with a file to run, or else with its stdin.
-    pub fn file_or_stdin(&mut self, file: Option<&Word>, dialect: Dialect) -> Option<Dialect> {
-        let is_stdin = file.is_none_or(|path| path.is("-") || self.script_file(path));
+    pub fn file_or_stdin(&mut self, words: &[Word], dialect: Dialect) -> Option<Dialect> {
+        let is_stdin = words.first().is_some_and(|it| it.is("-")) || self.script_file(words);
         is_stdin.then(|| self.reads(dialect)).flatten()
     }
 
@@ -168,7 +159,8 @@ impl Judge<'_> {
                 None => self.event(Event::Code(option.source)),
                 Some("-" | "--") => break,
                 Some("--rcfile" | "--init-file" | "-rcfile" | "-init-file") => {
-                    from_stdin |= words.next().is_some_and(|it| self.script_file(it));
+                    from_stdin |=
+                        words.next().is_some_and(|it| self.script_file(std::slice::from_ref(it)));
                 }
                 Some("--emulate") => drop(words.next()),
                 // bash takes its long options with one dash too.
@@ -185,14 +177,13 @@ impl Judge<'_> {
                 }
             }
         }
-        let operand = words.next();
+        let operands = &arguments[arguments.len() - words.len()..];
+        let operand = operands.first();
         let mut reader = from_stdin.then(|| self.reads(Dialect::Posix)).flatten();
         if has_script {
-            reader = self
-                .script_word(operand?, Dialect::Posix, Gaps::Code)
-                .or(reader);
+            reader = self.script_word(operand?, Dialect::Posix, Gaps::Code).or(reader);
         } else if !from_stdin {
-            reader = self.file_or_stdin(operand, Dialect::Posix);
+            reader = self.file_or_stdin(operands, Dialect::Posix);
         } else {
             self.steers(operand);
         }
@@ -208,11 +199,7 @@ impl Judge<'_> {
             script.extend_from_slice(&arguments[index + 1..]);
             let reader = self.joined(&script, Dialect::Cmd, Gaps::Data);
             let stays = text[at..].starts_with("/k");
-            return if stays {
-                self.reads(Dialect::Cmd)
-            } else {
-                reader
-            };
+            return if stays { self.reads(Dialect::Cmd) } else { reader };
         }
         self.reads(Dialect::Cmd)
     }
@@ -246,7 +233,7 @@ impl Judge<'_> {
             if abbreviates("commandwithargs") || option == "cwa" {
                 break;
             } else if abbreviates("file") {
-                stays |= self.file_or_stdin(rest.first(), dialect).is_some();
+                stays |= self.file_or_stdin(rest, dialect).is_some();
                 return stays.then(|| self.reads(dialect)).flatten();
             } else if abbreviates("encodedcommand") || option == "ec" {
                 self.event(Event::Code(word.source));
@@ -269,6 +256,7 @@ impl Judge<'_> {
             self.event(Event::Code(name));
         }
         let Some(value) = value else { return };
+        self.loose.assignment(name, value);
         match name {
             "PROMPT_COMMAND" => {
                 let read = |it: &mut Self| it.script_word(value, Dialect::Posix, Gaps::Data);

@@ -9,11 +9,8 @@ use super::wrappers::{self, Runs, Wrapper};
 use crate::shell::{Dialect, Event, Shape, UNKNOWN, Visitor, Word};
 
 /// The arguments that `xargs` and its kin add.
-const INPUT: Word = Word {
-    text: Cow::Borrowed("\0"),
-    source: "arguments read from input",
-    shape: Shape::Several,
-};
+const INPUT: Word =
+    Word { text: Cow::Borrowed("\0"), source: "arguments read from input", shape: Shape::Several };
 
 impl Judge<'_> {
     /// Judges what a program runs in its turn, if it is a shell or a wrapper.
@@ -23,6 +20,7 @@ impl Judge<'_> {
             false => Cow::Borrowed(name),
         };
         if let Some(dialect) = Dialect::of(&name) {
+            self.minds_dash |= matches!(&*name, "sh" | "dash" | "ash" | "posh" | "yash");
             return self.deeper(&name, arguments.len(), |it| it.shell(dialect, arguments));
         }
         let on_windows = matches!(self.dialect, Dialect::Cmd | Dialect::PowerShell);
@@ -99,7 +97,7 @@ impl Judge<'_> {
                 // What these builtins run later gets arguments then.
                 Argument::Option(name, Some(script)) if lists(wrapper.script, name) => {
                     if wrapper.runs == Runs::Nothing {
-                        self.later(&[script, INPUT], dialect);
+                        self.later_with_input(&[script], dialect);
                         continue;
                     }
                     reader = self.script_word(&script, dialect, Gaps::Code).or(reader);
@@ -114,8 +112,7 @@ impl Judge<'_> {
         if let Some(word) = arguments.shifting {
             self.loosely(word);
         }
-        self.wrapped(runs, arguments.rest, placeholder, dialect)
-            .or(reader)
+        self.wrapped(runs, arguments.rest, placeholder, dialect).or(reader)
     }
 
     fn wrapped(
@@ -145,9 +142,8 @@ impl Judge<'_> {
                 let end = words.iter().position(|it| it.text.starts_with(":::"));
                 let placeholder = placeholder.unwrap_or(Word::literal("{}"));
                 let words = &words[..end.unwrap_or(words.len())];
-                let mut words = self.filled(words, Some(&placeholder))?;
-                words.push(INPUT);
-                self.later(&words, dialect);
+                let words = self.filled(words, Some(&placeholder))?;
+                self.later_with_input(&words, dialect);
                 None
             }
             Runs::Handler => {
@@ -160,9 +156,9 @@ impl Judge<'_> {
             Runs::Aliases => {
                 for (index, word) in words.iter().enumerate() {
                     match word.text.find('=') {
-                        Some(at) => self.later(&[word.tail(at + 1), INPUT], dialect),
+                        Some(at) => self.later_with_input(&[word.tail(at + 1)], dialect),
                         None if dialect == Dialect::Fish && index > 0 => {
-                            self.later(&[word.clone(), INPUT], dialect);
+                            self.later_with_input(&[word.tail(0)], dialect);
                         }
                         None if word.known().is_none() => self.event(Event::Code(word.source)),
                         None => {}
@@ -170,7 +166,7 @@ impl Judge<'_> {
                 }
                 None
             }
-            Runs::File => self.file_or_stdin(words.first(), dialect),
+            Runs::File => self.file_or_stdin(words, dialect),
             _ => None,
         }
     }
@@ -182,13 +178,16 @@ impl Judge<'_> {
         }
     }
 
+    /// As `later`, for a script that may get more words at its end, or none.
+    fn later_with_input(&mut self, words: &[Word], dialect: Dialect) {
+        self.later(words, dialect);
+        self.later(&[words, &[INPUT]].concat(), dialect);
+    }
+
     pub fn joined(&mut self, words: &[Word], dialect: Dialect, gaps: Gaps) -> Option<Dialect> {
         let texts: Vec<&str> = words.iter().map(|it| it.text.as_ref()).collect();
         let widest = words.iter().rev().max_by_key(|it| it.shape)?;
-        let script = Word {
-            text: Cow::Owned(texts.join(" ")),
-            ..*widest
-        };
+        let script = Word { text: Cow::Owned(texts.join(" ")), ..*widest };
         self.script_word(&script, dialect, gaps)
     }
 
@@ -230,10 +229,7 @@ impl Judge<'_> {
             let command;
             (command, rest) = after.split_at((0..after.len()).find(is_end).unwrap_or(after.len()));
             // An expansion could be the `;`, with another action after it.
-            if command
-                .iter()
-                .any(|word| actions.iter().any(|it| word.is(it)))
-            {
+            if command.iter().any(|word| actions.iter().any(|it| word.is(it))) {
                 let computed = command.iter().find(|it| it.known().is_none());
                 computed.into_iter().for_each(|it| self.loosely(it));
             }

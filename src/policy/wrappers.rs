@@ -69,10 +69,7 @@ const PLAIN: Wrapper = Wrapper {
     assigns: false,
 };
 
-const SHELL: Wrapper = Wrapper {
-    runs: Runs::ProgramOrShell,
-    ..PLAIN
-};
+const SHELL: Wrapper = Wrapper { runs: Runs::ProgramOrShell, ..PLAIN };
 
 pub(super) static FISH: Wrapper = Wrapper {
     runs: Runs::File,

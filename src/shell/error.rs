@@ -61,10 +61,7 @@ impl SyntaxError {
 
     /// Whether reading stopped at one of our limits, where a shell would go on.
     pub(crate) fn is_limit(&self) -> bool {
-        matches!(
-            self.cause,
-            Cause::TooDeep | Cause::TooManyWords | Cause::TooInvolved
-        )
+        matches!(self.cause, Cause::TooDeep | Cause::TooManyWords | Cause::TooInvolved)
     }
 }
 

@@ -27,10 +27,7 @@ pub fn lone_command(text: &str) -> Option<LoneCommand> {
     }
     let arguments = (only_words && words.iter().all(same_in_every_shell))
         .then(|| arguments.iter().map(|it| it.text.to_string()).collect());
-    Some(LoneCommand {
-        program: program.to_owned(),
-        arguments,
-    })
+    Some(LoneCommand { program: program.to_owned(), arguments })
 }
 
 fn same_in_every_shell(word: &Word) -> bool {

@@ -9,6 +9,8 @@ mod error;
 mod lone;
 mod posix;
 mod split;
+#[cfg(test)]
+mod tests;
 mod word;
 
 pub(crate) use allowance::Allowance;

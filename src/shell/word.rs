@@ -33,11 +33,7 @@ pub(crate) enum Shape {
 
 impl<'a> Word<'a> {
     pub fn literal(text: &'a str) -> Self {
-        Word {
-            text: Cow::Borrowed(text),
-            source: text,
-            shape: Shape::Literal,
-        }
+        Word { text: Cow::Borrowed(text), source: text, shape: Shape::Literal }
     }
 
     /// The value, if all of it is known.
@@ -60,10 +56,9 @@ impl<'a> Word<'a> {
 
     /// Whether some run could give the word this value.
     pub fn could_be(&self, value: &str) -> bool {
-        let (Some((head, _)), Some((_, tail))) = (
-            self.text.split_once(UNKNOWN),
-            self.text.rsplit_once(UNKNOWN),
-        ) else {
+        let (Some((head, _)), Some((_, tail))) =
+            (self.text.split_once(UNKNOWN), self.text.rsplit_once(UNKNOWN))
+        else {
             return self.text == value;
         };
         value.starts_with(head) && (self.shape == Shape::Several || value.ends_with(tail))
@@ -84,10 +79,6 @@ impl Draft {
     }
 
     pub fn finish(self, source: &str) -> Word<'_> {
-        Word {
-            text: Cow::Owned(self.text),
-            source,
-            shape: self.shape,
-        }
+        Word { text: Cow::Owned(self.text), source, shape: self.shape }
     }
 }

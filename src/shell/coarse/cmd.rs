@@ -18,12 +18,7 @@ impl<'a> Scanner<'a, '_> {
             }
             match self.peek() {
                 Some('@') if self.program_is_next(&command.words)? => self.at += 1,
-                Some('(')
-                    if command
-                        .words
-                        .last()
-                        .is_some_and(|it| is_one_of(it, &["in"])) =>
-                {
+                Some('(') if command.words.last().is_some_and(|it| is_one_of(it, &["in"])) => {
                     self.cmd_command(&command.words);
                     self.clear(&mut command);
                     self.loop_set()?;

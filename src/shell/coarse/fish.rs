@@ -5,9 +5,8 @@ use crate::shell::error::{Cause, Step};
 use crate::shell::word::Draft;
 use crate::shell::{Event, Shape, Word};
 
-const BEFORE_A_COMMAND: [&str; 10] = [
-    "and", "or", "not", "!", "if", "else", "while", "begin", "{", "}",
-];
+const BEFORE_A_COMMAND: [&str; 10] =
+    ["and", "or", "not", "!", "if", "else", "while", "begin", "{", "}"];
 const BEFORE_DATA: [&str; 5] = ["end", "for", "function", "switch", "case"];
 
 impl<'a> Scanner<'a, '_> {

@@ -16,13 +16,8 @@ pub(super) fn parse(
     visitor: &mut dyn Visitor,
 ) -> (Parsed, Option<SyntaxError>) {
     let before = *visitor.allowance();
-    let mut scanner = Scanner {
-        text,
-        at: 0,
-        visitor,
-        found: Parsed::default(),
-        feeds_input: false,
-    };
+    let mut scanner =
+        Scanner { text, at: 0, visitor, found: Parsed::default(), feeds_input: false };
     let result = scanner.all(dialect);
     let mut found = scanner.found;
     if scanner.feeds_input && found.reader.take().is_some() {
@@ -81,10 +76,7 @@ impl<'a> Scanner<'a, '_> {
 
     fn take_while(&mut self, keep: impl Fn(char) -> bool) -> &'a str {
         let start = self.at;
-        self.at += self
-            .rest()
-            .find(|it| !keep(it))
-            .unwrap_or(self.rest().len());
+        self.at += self.rest().find(|it| !keep(it)).unwrap_or(self.rest().len());
         self.since(start)
     }
 

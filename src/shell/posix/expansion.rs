@@ -206,6 +206,15 @@ impl Parser<'_, '_> {
         if self.peek() != Some(b'(') {
             return Ok(false);
         }
+        let end = self.matching_parenthesis()?;
+        let start = std::mem::replace(&mut self.at, end);
+        let together = self.peek().is_none_or(|next| next == b')');
+        self.at = start;
+        Ok(together)
+    }
+
+    /// The offset after the match of the `(` at the cursor, by counting alone, as bash does it.
+    fn matching_parenthesis(&mut self) -> Step<usize> {
         let start = self.at;
         let mut depth = 0_usize;
         let mut quote = None;
@@ -220,16 +229,20 @@ impl Parser<'_, '_> {
                 _ => {}
             }
         }
-        let together = self.peek().is_none_or(|next| next == b')');
-        let scanned = std::mem::replace(&mut self.at, start) - start;
-        self.spend(scanned)?;
-        Ok(together)
+        let end = std::mem::replace(&mut self.at, start);
+        self.spend(end - start)?;
+        Ok(end)
     }
 
     /// `((...))`, from its second parenthesis on.
     pub(super) fn double_parentheses(&mut self) -> Step {
+        let end = self.matching_parenthesis()?;
         self.eat(b'(');
         self.arithmetic(b'(', b')')?;
+        if self.at != end {
+            // bash may then take it all for a command.
+            return Err(Cause::Invalid("unbalanced parentheses in arithmetic").at(self.at));
+        }
         match self.eat(b')') {
             true => Ok(()),
             false => Err(self.expected("`))`")),

@@ -82,11 +82,7 @@ impl<'a> Parser<'a, '_> {
                 }
                 // Inside `$(...)`, bash lets the closing parenthesis share the delimiter's line.
                 if self.in_substitution && after.contains(')') && self.as_bash() {
-                    self.at = if joined {
-                        line_start
-                    } else {
-                        self.at - after.len()
-                    };
+                    self.at = if joined { line_start } else { self.at - after.len() };
                     return body;
                 }
             }

@@ -107,19 +107,11 @@ impl Parser<'_, '_> {
     /// Reads a list and the reserved word, given in backquotes, that must end it.
     pub(super) fn list_until(&mut self, closer: &'static str) -> Step {
         self.list()?;
-        if self.eat_keyword(closer.trim_matches('`')) {
-            Ok(())
-        } else {
-            Err(self.expected(closer))
-        }
+        if self.eat_keyword(closer.trim_matches('`')) { Ok(()) } else { Err(self.expected(closer)) }
     }
 
     pub(super) fn list_until_parenthesis(&mut self) -> Step {
         self.list()?;
-        if self.eat(b')') {
-            Ok(())
-        } else {
-            Err(self.expected("`)`"))
-        }
+        if self.eat(b')') { Ok(()) } else { Err(self.expected("`)`")) }
     }
 }

@@ -37,9 +37,7 @@ pub(crate) fn parse_expansions(
     text: &str,
     visitor: &mut dyn Visitor,
 ) -> (Parsed, Option<SyntaxError>) {
-    run(text, Reading::Bash, visitor, |parser| {
-        parser.expanding_text(&mut Draft::default())
-    })
+    run(text, Reading::Bash, visitor, |parser| parser.expanding_text(&mut Draft::default()))
 }
 
 fn run(
@@ -50,10 +48,8 @@ fn run(
 ) -> (Parsed, Option<SyntaxError>) {
     let before = *visitor.allowance();
     let mut parser = Parser::new(text, reading, visitor);
-    let result = parser
-        .spend(text.len())
-        .and_then(|()| reject_nul(text))
-        .and_then(|()| rule(&mut parser));
+    let result =
+        parser.spend(text.len()).and_then(|()| reject_nul(text)).and_then(|()| rule(&mut parser));
     let found = parser.found;
     visitor.allowance().unwind_to(before);
     (found, result.err().map(|fault| fault.locate(text)))
@@ -242,10 +238,7 @@ impl<'a, 'v> Parser<'a, 'v> {
 }
 
 fn ends_word(byte: u8) -> bool {
-    matches!(
-        byte,
-        b' ' | b'\t' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>'
-    )
+    matches!(byte, b' ' | b'\t' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>')
 }
 
 fn in_name(byte: u8) -> bool {

@@ -31,9 +31,7 @@ impl<'a> Parser<'a, '_> {
         let source = self.redirection_target(operator, start)?;
         let is_stdin = match descriptor {
             "" => operator.starts_with('<'),
-            digits => digits
-                .bytes()
-                .all(|byte| matches!(byte, b'0' | b'\\' | b'\n')),
+            digits => digits.bytes().all(|byte| matches!(byte, b'0' | b'\\' | b'\n')),
         };
         if is_stdin {
             // zsh joins several inputs, and a later one may name an earlier one.
@@ -85,11 +83,7 @@ impl<'a> Parser<'a, '_> {
             }
             "<" => Input::File(target),
             "<&" => Input::Hidden,
-            ">&" if target
-                .text
-                .bytes()
-                .all(|it| it.is_ascii_digit() || it == b'-') =>
-            {
+            ">&" if target.text.bytes().all(|it| it.is_ascii_digit() || it == b'-') => {
                 Input::Hidden
             }
             // bash expands the name after `>&` a second time.

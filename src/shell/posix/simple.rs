@@ -54,12 +54,8 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn simple_parts(&mut self) -> Step<Simple<'a>> {
-        let mut command = Simple {
-            words: Vec::new(),
-            input: Input::Inherited,
-            assigns: false,
-            redirects: false,
-        };
+        let mut command =
+            Simple { words: Vec::new(), input: Input::Inherited, assigns: false, redirects: false };
         loop {
             if self.redirection(&mut command.input)? {
                 command.redirects = true;

@@ -67,14 +67,8 @@ impl Ruleset {
         };
         let none = std::ptr::null::<RulesetAttributes>();
         // SAFETY: with this flag the kernel reads no attributes.
-        let version = unsafe {
-            libc::syscall(
-                libc::SYS_landlock_create_ruleset,
-                none,
-                0_usize,
-                ASK_VERSION,
-            )
-        };
+        let version =
+            unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, none, 0_usize, ASK_VERSION) };
         let version = checked(version).map_err(unavailable)?;
         if version < VERSION_WITH_TRUNCATE {
             return Err(format!(
@@ -94,12 +88,7 @@ impl Ruleset {
         // SAFETY: the pointer is to `size` live bytes. An older kernel accepts fields that it does
         // not know as long as they are zero.
         let fd = unsafe {
-            libc::syscall(
-                libc::SYS_landlock_create_ruleset,
-                &raw const attributes,
-                size,
-                0,
-            )
+            libc::syscall(libc::SYS_landlock_create_ruleset, &raw const attributes, size, 0)
         };
         let fd = checked(fd).map_err(unavailable)?;
         // SAFETY: the kernel has just opened this descriptor, close-on-exec, and nothing else owns it.
@@ -111,11 +100,7 @@ impl Ruleset {
         let mut options = File::options();
         let place = options.read(true).custom_flags(libc::O_PATH).open(path)?;
         let rule = PathBeneath {
-            allowed_access: if place.metadata()?.is_dir() {
-                ON_FOLDERS
-            } else {
-                ON_FILES
-            },
+            allowed_access: if place.metadata()?.is_dir() { ON_FOLDERS } else { ON_FILES },
             parent_fd: place.as_raw_fd(),
         };
         let (call, fd) = (libc::SYS_landlock_add_rule, self.0.as_raw_fd());

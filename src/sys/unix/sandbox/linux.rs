@@ -46,10 +46,7 @@ impl Sandbox {
         };
         for path in writable {
             allow(path).map_err(|error| {
-                format!(
-                    "cannot make {} writable in the sandbox: {error}",
-                    path.display()
-                )
+                format!("cannot make {} writable in the sandbox: {error}", path.display())
             })?;
         }
         let standard = SCRATCH_FOLDERS.iter().chain(&DEVICES).map(PathBuf::from);
@@ -62,10 +59,7 @@ impl Sandbox {
         }
         let limits = Arc::new(Limits { files, network });
         limits.rehearse()?;
-        Ok(Sandbox {
-            limits,
-            writable: allowed,
-        })
+        Ok(Sandbox { limits, writable: allowed })
     }
 
     /// Makes `command` start confined, or not at all.
@@ -110,9 +104,7 @@ impl Limits {
     fn rehearse(&self) -> Result<(), String> {
         let outcome = std::thread::scope(|scope| {
             let thread = std::thread::Builder::new().spawn_scoped(scope, || self.apply())?;
-            thread
-                .join()
-                .unwrap_or_else(|_| Err(io::ErrorKind::Other.into()))
+            thread.join().unwrap_or_else(|_| Err(io::ErrorKind::Other.into()))
         });
         outcome.map_err(|error| {
             format!(

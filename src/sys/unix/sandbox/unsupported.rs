@@ -8,11 +8,9 @@ pub enum Sandbox {}
 
 impl Sandbox {
     pub fn new(_writable: &[PathBuf], _network: bool) -> Result<Sandbox, String> {
-        Err(
-            "the sandbox needs Linux; drop --sandbox, --writable and --no-network, or run the \
+        Err("the sandbox needs Linux; drop --sandbox, --writable and --no-network, or run the \
              server in a Linux container"
-                .to_owned(),
-        )
+            .to_owned())
     }
 
     pub fn confine(&self, _command: &mut Command) {
