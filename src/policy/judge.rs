@@ -249,6 +249,7 @@ impl Visitor for Judge<'_> {
             }
             Event::Value(word) => self.value(word),
             Event::Evaluation => self.bar("arithmetic", "arithmetic on variables"),
+            Event::MethodCall => self.bar("a method", "a call of a .NET method"),
             Event::Write(target) => {
                 let is_sink = target.is("/dev/null")
                     || target.is("/dev/stdout")

@@ -23,6 +23,8 @@ const DENIED_IN_POWERSHELL: [&str; 7] = [
 pub(super) struct Rule {
     pub text: String,
     program: String,
+    /// The program's base name on Unix and on Windows.
+    base_names: [String; 2],
     arguments: Vec<String>,
 }
 
@@ -156,13 +158,20 @@ impl Rule {
         if program.contains('*') || arguments.last().is_some_and(|it| it == "*") {
             return Err("rules have no wildcards; a rule covers any further words".to_owned());
         }
-        Ok(Rule { text: text.trim().to_owned(), program, arguments })
+        let base_name =
+            |windows| Naming { windows, powershell: false }.base_name(&program).to_owned();
+        Ok(Rule {
+            text: text.trim().to_owned(),
+            base_names: [false, true].map(base_name),
+            program,
+            arguments,
+        })
     }
 
     /// The words that a text must hold, in some place, to spell this rule.
     pub fn spelling(&self, naming: Naming) -> impl Iterator<Item = &str> {
         let arguments = self.arguments.iter().map(String::as_str);
-        std::iter::once(naming.base_name(&self.program)).chain(arguments)
+        std::iter::once(self.base_name(naming)).chain(arguments)
     }
 
     /// The match of `--allow` and `--only`.
@@ -185,7 +194,11 @@ impl Rule {
             Some((head, _)) if self.program == "mkfs" && head.ends_with('.') => &head[..4],
             _ => name,
         };
-        name.eq_ignore_ascii_case(naming.base_name(&self.program))
+        name.eq_ignore_ascii_case(self.base_name(naming))
+    }
+
+    fn base_name(&self, naming: Naming) -> &str {
+        &self.base_names[usize::from(naming.windows)]
     }
 
     /// The match of `--deny` and `--ask`, for a program that the rule names. Its options may stand

@@ -154,20 +154,28 @@ impl Judge<'_> {
                 None
             }
             Runs::Aliases => {
-                for (index, word) in words.iter().enumerate() {
-                    match word.text.find('=') {
-                        Some(at) => self.later_with_input(&[word.tail(at + 1)], dialect),
-                        None if dialect == Dialect::Fish && index > 0 => {
-                            self.later_with_input(&[word.tail(0)], dialect);
-                        }
-                        None if word.known().is_none() => self.event(Event::Code(word.source)),
-                        None => {}
-                    }
-                }
+                self.aliases(words, dialect);
                 None
             }
             Runs::File => self.file_or_stdin(words, dialect),
             _ => None,
+        }
+    }
+
+    fn aliases(&mut self, words: &[Word], dialect: Dialect) {
+        for (index, word) in words.iter().enumerate() {
+            let script = match word.text.find('=') {
+                Some(at) => word.tail(at + 1),
+                None if dialect == Dialect::Fish && index > 0 => word.tail(0),
+                None if word.known().is_some() => continue,
+                None => INPUT,
+            };
+            // These change how the text after the alias is read, wherever it is used.
+            let text = &script.text;
+            if ["\n", "<<", "#"].iter().any(|it| text.contains(it)) || text.ends_with('\\') {
+                self.event(Event::Code(word.source));
+            }
+            self.later_with_input(&[script], dialect);
         }
     }
 

@@ -15,6 +15,7 @@ mod word;
 
 pub(crate) use allowance::Allowance;
 pub use error::SyntaxError;
+pub(crate) use lone::Deaf;
 pub use lone::{LoneCommand, lone_command};
 pub(crate) use posix::{Reading, parse_expansions, parse_posix};
 pub use split::split_words;
@@ -84,6 +85,8 @@ pub(crate) enum Event<'a> {
     Value(&'a Word<'a>),
     /// A variable's value is read as arithmetic or as a name, which can run a substitution in it.
     Evaluation,
+    /// PowerShell calls into .NET, which can do anything and names no program.
+    MethodCall,
     /// A redirection opens this file for writing.
     Write(&'a Word<'a>),
     /// A shell reads this here-document or here-string as its script.

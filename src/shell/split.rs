@@ -1,9 +1,9 @@
 //! Splits text into words by POSIX quoting alone, for commands that run with no shell.
 
-use super::SyntaxError;
-use super::allowance::Allowance;
+use super::{Deaf, SyntaxError};
+
 use super::error::{Step, reject_nul};
-use super::lone::Deaf;
+
 use super::posix::{Parser, Reading};
 
 /// The words of `text`. Quotes and backslashes work as in a shell; `$X`, `*`, `|` and `;` are text.
@@ -13,7 +13,7 @@ pub fn split_words(text: &str) -> Result<Vec<String>, SyntaxError> {
 
 fn split(text: &str) -> Step<Vec<String>> {
     reject_nul(text)?;
-    let mut visitor = Deaf(Allowance::for_length(text.len()));
+    let mut visitor = Deaf::new(text);
     let mut parser = Parser::new(text, Reading::QuotesOnly, &mut visitor);
     let mut words = Vec::new();
     while let Some(word) = parser.quoted_word()? {

@@ -16,12 +16,13 @@ impl<'a> Scanner<'a, '_> {
             self.take_while(|it| matches!(it, ' ' | '\t' | '\r'));
             if self.eat("\\\n") {
                 self.found.open_ended |= self.rest().is_empty();
-            } else if self.eat_comment() {
-                // A comment between continued lines does not end the command.
-                let before = self.text[..self.at].rsplit_once('\n').map(|it| it.0);
-                if before.is_some_and(|it| it.ends_with('\\')) && !command.words.is_empty() {
-                    return Err(Cause::Invalid("a comment in a continued line").at(self.at));
+                // Comment lines after a continuation do not end the command.
+                while self.rest().trim_start_matches([' ', '\t']).starts_with('#') {
+                    self.take_while(|it| it != '\n');
+                    self.eat("\n");
                 }
+            } else if self.eat_comment("\n") {
+                continue;
             } else if let Some(redirection) = self.eat_redirection() {
                 command.redirection = Some(redirection);
             } else if matches!(self.peek(), None | Some('\n' | ';' | '&' | '|' | ')')) {

@@ -81,11 +81,11 @@ impl<'a> Scanner<'a, '_> {
     }
 
     /// Where shells differ on whether `#` starts a comment, the text after it is read as commands.
-    fn eat_comment(&mut self) -> bool {
+    fn eat_comment(&mut self, line_ends: &str) -> bool {
         let before = self.text[..self.at].chars().next_back();
         let found = before.is_none_or(|it| it.is_ascii_whitespace() || it == ';') && self.eat("#");
         if found {
-            self.take_while(|it| !matches!(it, '\n' | '\r'));
+            self.take_while(|it| !line_ends.contains(it));
         }
         found
     }

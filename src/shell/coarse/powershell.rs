@@ -48,6 +48,9 @@ impl<'a> Scanner<'a, '_> {
                 }
                 Some(open @ ('(' | '{')) => {
                     let start = self.at;
+                    if self.follows_member() {
+                        self.visitor.event(Event::MethodCall);
+                    }
                     self.at += 1;
                     let close = if open == '(' { ')' } else { '}' };
                     self.nested(|it| it.powershell_script(Some(close)))?;
@@ -93,7 +96,14 @@ impl<'a> Scanner<'a, '_> {
             self.at += 2 + end.ok_or(Cause::Unclosed("comment").at(self.at))?;
             return Ok(true);
         }
-        Ok(self.eat_comment())
+        Ok(self.eat_comment("\n\r"))
+    }
+
+    /// Whether a bracket here would call a method, as in `$file.Delete()`.
+    fn follows_member(&self) -> bool {
+        let before = self.text[..self.at].chars().rev();
+        let mut callee = before.take_while(|it| !it.is_whitespace() && !"({;".contains(*it));
+        callee.any(|it| matches!(it, '.' | ':'))
     }
 
     fn eat_call_operator(&mut self) -> bool {

@@ -210,6 +210,11 @@ impl Parser<'_, '_> {
         let start = std::mem::replace(&mut self.at, end);
         let together = self.peek().is_none_or(|next| next == b')');
         self.at = start;
+        let inside = &self.text[start..end];
+        if !together && inside.contains("<<") && inside.contains('\n') {
+            // bash reads this text twice, and then runs the body's lines as commands.
+            return Err(Cause::Invalid("a here-document inside `((`; write `( (`").at(start));
+        }
         Ok(together)
     }
 

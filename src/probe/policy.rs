@@ -1,0 +1,53 @@
+//! The parser and the policy, for their benchmark and their fuzz target.
+
+pub use crate::policy::{Policy, Rules, Stdin, Subject, Verdict};
+pub use crate::shell::{Dialect, lone_command};
+
+use crate::policy::ShellInput;
+use crate::shell::{Deaf, SyntaxError, parse, split_words};
+
+/// The first thing in POSIX `text` that the parser cannot read.
+pub fn syntax_error(text: &str) -> Option<SyntaxError> {
+    parse(text, Dialect::Posix, &mut Deaf::new(text)).1
+}
+
+/// Puts arbitrary bytes through every entry point, and panics if a promise is broken.
+pub fn shell(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let rules = Rules {
+        deny: vec!["git push -f".to_owned()],
+        ask: vec!["curl".to_owned()],
+        ..Rules::default()
+    };
+    let policy = Policy::new(&rules, false).expect("the rules are valid");
+    let refuses =
+        |subject| matches!(policy.judge(subject, Stdin::Empty).verdict, Verdict::Refuse(_));
+
+    let (first, second) = text.split_at(text.floor_char_boundary(text.len() / 2));
+    for dialect in [Dialect::Posix, Dialect::Fish, Dialect::Cmd, Dialect::PowerShell] {
+        let subject = Subject::Script(&text, dialect);
+        if refuses(subject) {
+            assert!(policy.explain(subject).contains("refused"), "a refusal with no explanation");
+        }
+        let mut input = ShellInput::new(dialect);
+        for fed in [input.feed(&policy, first), input.feed(&policy, second), input.finish(&policy)]
+        {
+            assert!(!matches!(fed.verdict, Verdict::Refuse(_)) || fed.release.is_empty());
+        }
+        assert!(!input.is_holding(), "text is held past the end of input");
+    }
+
+    let after_denied = format!("rm a\n{text}");
+    assert!(refuses(Subject::Script(&after_denied, Dialect::Posix)), "later text hid a program");
+
+    let words = split_words(&text);
+    if let Some(command) = lone_command(&text)
+        && let Some(arguments) = command.arguments
+        && !text.contains(['#', '\r', '\x0c'])
+    {
+        assert_eq!(words, Ok([vec![command.program], arguments].concat()));
+    }
+    if let Ok(words) = words {
+        policy.judge(Subject::Words(&words), Stdin::Text(&text));
+    }
+}
