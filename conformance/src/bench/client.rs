@@ -1,0 +1,197 @@
+//! A client that adds as little as it can to what it measures: it blocks on the pipes itself, and
+//! parses an answer only after noting the time.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdin, ChildStdout, Stdio};
+use std::sync::{Arc, Mutex, Weak};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::breach::excerpt;
+use crate::peer::{EXIT_GRACE, wait_until};
+use crate::{Revision, ServerCommand, message, sys};
+
+const WATCH_INTERVAL: Duration = Duration::from_millis(500);
+
+pub struct Client {
+    /// From the spawn to the answer to `initialize`.
+    pub start_time: Duration,
+    pub pid: u32,
+    input: Option<ChildStdin>,
+    output: BufReader<ChildStdout>,
+    watched: Arc<Mutex<Watched>>,
+    timeout: Duration,
+    last_id: u64,
+}
+
+/// Blocking calls have no time limit of their own, so a thread ends a server that overruns.
+struct Watched {
+    child: Child,
+    deadline: Option<Instant>,
+}
+
+pub struct Answer {
+    pub id: u64,
+    pub at: Instant,
+    line: Vec<u8>,
+    failed: bool,
+}
+
+#[derive(Deserialize)]
+struct Envelope {
+    id: Option<Value>,
+    method: Option<String>,
+    result: Option<ToolResult>,
+}
+
+#[derive(Deserialize)]
+struct ToolResult {
+    #[serde(rename = "isError")]
+    is_error: Option<bool>,
+}
+
+impl Answer {
+    /// A quick failure must not pass for a quick success.
+    pub fn verify(&self, evidence: &str) -> Result<(), String> {
+        let text = String::from_utf8_lossy(&self.line);
+        match !self.failed && text.contains(evidence) {
+            true => Ok(()),
+            false => Err(format!("wrong answer: {}", excerpt(text.trim_end()))),
+        }
+    }
+}
+
+impl Client {
+    pub fn start(command: &ServerCommand, timeout: Duration) -> Result<Self, String> {
+        let spawned = Instant::now();
+        let (child, input, output) = command.spawn(Stdio::null())?;
+        let mut client = Self {
+            start_time: Duration::ZERO,
+            pid: child.id(),
+            input: Some(input),
+            output: BufReader::with_capacity(1 << 16, output),
+            watched: Arc::new(Mutex::new(Watched { child, deadline: None })),
+            timeout,
+            last_id: 0,
+        };
+        let params = message::initialize_params(Revision::Jun2025.name(), &json!({}));
+        let (_, line) = client.request("initialize", params);
+        client.send(&line)?;
+        let watched = Arc::downgrade(&client.watched);
+        thread::spawn(move || watch(&watched));
+        let answer = client.next_answer()?;
+        answer.verify("protocolVersion")?;
+        client.start_time = answer.at - spawned;
+        client.send(&format!("{}\n", message::initialized()))?;
+        client.set_deadline(None);
+        Ok(client)
+    }
+
+    /// A request's id and line, to be sent later.
+    pub fn request(&mut self, method: &str, params: Value) -> (u64, String) {
+        self.last_id += 1;
+        (self.last_id, format!("{}\n", message::request(self.last_id, method, params)))
+    }
+
+    /// Times one request, whose answer must contain `evidence`.
+    pub fn round_trip(
+        &mut self,
+        method: &str,
+        params: &Value,
+        evidence: &str,
+    ) -> Result<Duration, String> {
+        let (_, line) = self.request(method, params.clone());
+        let sent = Instant::now();
+        self.send(&line)?;
+        let answer = self.next_answer()?;
+        answer.verify(evidence).map(|()| answer.at - sent)
+    }
+
+    /// Times `count` calls that are sent without waiting for an answer.
+    pub fn burst(
+        &mut self,
+        params: &Value,
+        count: usize,
+        evidence: &str,
+    ) -> Result<Duration, String> {
+        let lines: String =
+            (0..count).map(|_| self.request("tools/call", params.clone()).1).collect();
+        let mut input = self.input.take().expect("only a burst takes it");
+        let (sent, answers) = thread::scope(|scope| {
+            let sent = Instant::now();
+            scope.spawn(|| input.write_all(lines.as_bytes()));
+            (sent, (0..count).map(|_| self.next_answer()).collect::<Result<Vec<_>, _>>())
+        });
+        self.input = Some(input);
+        let took = |_, answer: &Answer| answer.verify(evidence).map(|()| answer.at - sent);
+        answers?.iter().try_fold(Duration::ZERO, took)
+    }
+
+    pub fn send(&mut self, line: &str) -> Result<(), String> {
+        self.set_deadline(Some(Instant::now() + self.timeout));
+        let input = self.input.as_mut().expect("only a burst takes it");
+        input.write_all(line.as_bytes()).map_err(|_| self.loss())
+    }
+
+    pub fn next_answer(&mut self) -> Result<Answer, String> {
+        self.set_deadline(Some(Instant::now() + self.timeout));
+        loop {
+            let mut line = Vec::new();
+            if self.output.read_until(b'\n', &mut line).unwrap_or(0) == 0 {
+                return Err(self.loss());
+            }
+            let at = Instant::now();
+            // Other lines are for `check` to judge.
+            if let Ok(Envelope { id: Some(id), method: None, result }) =
+                serde_json::from_slice(&line)
+            {
+                self.set_deadline(None);
+                let failed = result.is_none_or(|result| result.is_error == Some(true));
+                return Ok(Answer { id: id.as_u64().unwrap_or(0), at, line, failed });
+            }
+        }
+    }
+
+    fn set_deadline(&self, deadline: Option<Instant>) {
+        self.watched.lock().expect("no holder panics").deadline = deadline;
+    }
+
+    fn loss(&self) -> String {
+        match self.watched.lock().expect("no holder panics").is_overdue() {
+            true => format!("no answer within {} s", self.timeout.as_secs_f64()),
+            false => "the server ended".to_owned(),
+        }
+    }
+}
+
+impl Drop for Client {
+    /// Waits for the exit, so that this server's clean-up does not slow the next one.
+    fn drop(&mut self) {
+        self.input = None;
+        let child = &mut self.watched.lock().expect("no holder panics").child;
+        wait_until(child, Instant::now() + 2 * EXIT_GRACE);
+        sys::kill(child);
+    }
+}
+
+impl Watched {
+    fn is_overdue(&self) -> bool {
+        self.deadline.is_some_and(|deadline| deadline <= Instant::now())
+    }
+}
+
+fn watch(watched: &Weak<Mutex<Watched>>) {
+    loop {
+        thread::sleep(WATCH_INTERVAL);
+        let Some(watched) = watched.upgrade() else {
+            return;
+        };
+        let mut watched = watched.lock().expect("no holder panics");
+        if watched.is_overdue() {
+            sys::kill(&mut watched.child);
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! The result of a run, as data and as text.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+
+use super::catalog::{Check, Miss, Outcome};
+use crate::{Breach, Revision};
+
+#[derive(Serialize)]
+pub struct Report {
+    /// No MUST is broken, and the server speaks a revision (all that were asked for, if any were).
+    pub passed: bool,
+    pub revisions: Vec<RevisionReport>,
+}
+
+#[derive(Serialize)]
+pub struct RevisionReport {
+    pub revision: Revision,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_spoken: Option<Breach>,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Serialize)]
+pub struct Finding {
+    pub check: &'static str,
+    pub status: Status,
+    pub rule: &'static str,
+    pub section: &'static str,
+    #[serde(flatten)]
+    pub breach: Option<Breach>,
+    /// Why the rule was not seen.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Pass,
+    /// A SHOULD is broken.
+    Warn,
+    /// A MUST is broken.
+    Fail,
+    /// The server never did what the rule is about.
+    Unseen,
+}
+
+impl Finding {
+    pub(super) fn new(check: &Check, revision: Revision, outcome: Outcome) -> Self {
+        let (status, breach, reason) = match outcome {
+            Ok(()) => (Status::Pass, None, None),
+            Err(Miss::Unseen(reason)) => (Status::Unseen, None, Some(reason)),
+            Err(Miss::Broken(breach)) if check.level.is_must(revision) => {
+                (Status::Fail, Some(breach), None)
+            }
+            Err(Miss::Broken(breach)) => (Status::Warn, Some(breach), None),
+        };
+        Self { check: check.name, status, rule: check.rule, section: check.section, breach, reason }
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for revision in &self.revisions {
+            writeln!(f, "{revision}")?;
+        }
+        writeln!(f, "{}", if self.passed { "PASSED" } else { "FAILED" })
+    }
+}
+
+impl fmt::Display for RevisionReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(breach) = &self.not_spoken {
+            return writeln!(f, "{}: not spoken\n{breach}", self.revision);
+        }
+        let [passed, warned, failed, unseen] =
+            [Status::Pass, Status::Warn, Status::Fail, Status::Unseen]
+                .map(|status| self.findings.iter().filter(|one| one.status == status).count());
+        writeln!(
+            f,
+            "{}: {passed} passed, {warned} warned, {failed} failed, {unseen} not seen",
+            self.revision
+        )?;
+        let mut by_reason = BTreeMap::<_, Vec<_>>::new();
+        for finding in &self.findings {
+            if let Some(breach) = &finding.breach {
+                let label = if finding.status == Status::Fail { "FAIL" } else { "WARN" };
+                let Finding { check, rule, section, .. } = finding;
+                writeln!(f, "  {label} {check}: {rule} ({section})\n{breach}")?;
+            } else if let Some(reason) = finding.reason {
+                by_reason.entry(reason).or_default().push(finding.check);
+            }
+        }
+        for (reason, checks) in by_reason {
+            writeln!(f, "  not seen ({reason}): {}", checks.join(", "))?;
+        }
+        Ok(())
+    }
+}

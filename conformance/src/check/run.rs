@@ -1,0 +1,233 @@
+//! What the probes of one revision share: the server, and what has been learnt about it.
+//!
+//! At most one server runs at a time, because a second may clash with it over a lock or a port.
+
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::catalog::{Miss, Outcome};
+use super::log::{Exchange, Log, Seen};
+use super::session::Session;
+use super::{Call, Options};
+use crate::message::{self, Message};
+use crate::peer::Silence;
+use crate::{Breach, Revision};
+
+pub const NO_CALL: &str = "needs --call";
+const MAX_TIMEOUTS: usize = 3;
+const MAX_PAGES: usize = 100;
+
+pub struct Run<'a> {
+    pub options: &'a Options<'a>,
+    pub revision: Revision,
+    pub capabilities: Value,
+    pub spoken: &'a [Revision],
+    session: Option<Session>,
+    logs: Vec<Log>,
+    timeouts: usize,
+    tools: Option<Outcome<Vec<Value>>>,
+    calls: Option<Outcome<Vec<Made>>>,
+}
+
+/// One of the user's calls, as it went.
+#[derive(Clone)]
+pub struct Made {
+    pub call: Call,
+    pub exchange: Exchange,
+    pub took: Duration,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(
+        options: &'a Options,
+        revision: Revision,
+        capabilities: Value,
+        spoken: &'a [Revision],
+    ) -> Self {
+        Self {
+            options,
+            revision,
+            capabilities,
+            spoken,
+            session: None,
+            logs: Vec::new(),
+            timeouts: 0,
+            tools: None,
+            calls: None,
+        }
+    }
+
+    pub fn attempt(&mut self, probe: fn(&mut Run) -> Outcome) -> Outcome {
+        if self.timeouts >= MAX_TIMEOUTS {
+            return Err(Miss::Unseen("the server hung too often"));
+        }
+        let outcome = probe(self);
+        if self.session.as_ref().is_some_and(|open| open.failed.is_some()) {
+            self.hang_up();
+        }
+        outcome
+    }
+
+    /// A connection that is ready for requests: the present one, or else a new one.
+    pub fn session(&mut self) -> Outcome<&mut Session> {
+        if self.session.is_none() {
+            self.connect(json!({}))?;
+        }
+        Ok(self.session.as_mut().expect("just connected"))
+    }
+
+    /// A new server that has been sent nothing. The caller hangs up when it is done.
+    pub fn restart(&mut self) -> Outcome<&mut Session> {
+        self.hang_up();
+        let session = Session::start(self.options, self.revision).map_err(Breach::new)?;
+        Ok(self.session.insert(session))
+    }
+
+    /// Ends the present connection. Its log then holds all that the server had to say.
+    pub fn hang_up(&mut self) -> Option<&Log> {
+        let session = self.session.take()?;
+        self.timeouts += usize::from(session.failed == Some(Silence::TimedOut));
+        self.logs.push(session.into_log());
+        self.logs.last()
+    }
+
+    /// Sends a line that is not a proper request, and returns every reply to it. Hanging up makes
+    /// sure that none is still on its way.
+    pub fn provoke(&mut self, line: &str) -> Outcome<Vec<Value>> {
+        let session = self.session()?;
+        session.log.provoked = true;
+        let earlier = session.log.heard().count();
+        session.send_text(line);
+        session.catch_up().map_err(|breach| breach.sent(line))?;
+        let log = self.hang_up().expect("a session was open");
+        let own: Value = serde_json::from_str(line).unwrap_or_default();
+        let replies = log.heard().skip(earlier).filter(|heard| {
+            heard.method().is_none() && (heard["id"].is_null() || heard["id"] == own["id"])
+        });
+        Ok(replies.cloned().collect())
+    }
+
+    pub fn ask(&mut self, method: &str, params: Value) -> Outcome<Exchange> {
+        Ok(self.session()?.ask(method, params)?)
+    }
+
+    pub fn call(&mut self, name: &str, arguments: &Value) -> Outcome<Exchange> {
+        self.ask("tools/call", json!({"name": name, "arguments": arguments}))
+    }
+
+    pub fn declares(&self, capability: &str) -> bool {
+        self.capabilities.get(capability).is_some()
+    }
+
+    /// Asks for every page of `tools/list`.
+    pub fn list_pages(&mut self) -> Outcome<Vec<Exchange>> {
+        let mut pages = Vec::new();
+        let mut params = json!({});
+        while pages.len() < MAX_PAGES {
+            let page = self.ask("tools/list", params)?;
+            if page.is_error() && !self.declares("tools") {
+                return Err(Miss::Unseen("the server has no tools"));
+            }
+            page.require(page.result()["tools"].is_array(), "there is no list of tools")?;
+            let cursor = page.result()["nextCursor"].clone();
+            pages.push(page);
+            if cursor.is_null() {
+                return Ok(pages);
+            }
+            params = json!({"cursor": cursor});
+        }
+        Err(Breach::new(format!("the list of tools has not ended after {MAX_PAGES} pages")).into())
+    }
+
+    pub fn list_tools(&mut self) -> Outcome<Vec<Value>> {
+        let pages = self.list_pages()?;
+        let tools = pages.iter().flat_map(|page| page.result()["tools"].items());
+        Ok(tools.cloned().collect())
+    }
+
+    /// The tools as first listed.
+    pub fn tools(&mut self) -> Outcome<Vec<Value>> {
+        if self.tools.is_none() {
+            self.tools = Some(self.list_tools());
+        }
+        self.tools.clone().expect("just listed")
+    }
+
+    /// The user's calls, made once by a client that can be asked questions and once by one that
+    /// cannot. In that order, a stateless server that remembers capabilities gives itself away.
+    pub fn calls(&mut self) -> Outcome<Vec<Made>> {
+        if self.calls.is_none() {
+            self.calls = Some(self.make_calls());
+        }
+        self.calls.clone().expect("just made")
+    }
+
+    /// From here on, the client declares these capabilities.
+    pub fn declare(&mut self, capabilities: Value) -> Outcome {
+        if self.revision.is_stateless() {
+            self.session()?.capabilities = capabilities;
+            return Ok(());
+        }
+        self.connect(capabilities)
+    }
+
+    pub fn seen(&self) -> impl Iterator<Item = Seen<'_>> {
+        self.logs.iter().map(|log| Seen {
+            log,
+            revision: self.revision,
+            capabilities: &self.capabilities,
+            tools: self.tools.iter().flatten().next().map_or(&[], Vec::as_slice),
+            schemas: self.options.schemas,
+        })
+    }
+
+    fn connect(&mut self, capabilities: Value) -> Outcome {
+        let revision = self.revision;
+        let session = self.restart()?;
+        session.capabilities = capabilities;
+        if !revision.is_stateless() {
+            session.initialize(revision.name())?;
+            session.send(&message::initialized());
+        }
+        Ok(())
+    }
+
+    fn make_calls(&mut self) -> Outcome<Vec<Made>> {
+        let options = self.options;
+        if options.calls.is_empty() {
+            return Err(Miss::Unseen(NO_CALL));
+        }
+        let can_be_asked = (self.revision >= Revision::Jun2025).then(|| json!({"elicitation": {}}));
+        let mut made = Vec::new();
+        for capabilities in can_be_asked.into_iter().chain([json!({})]) {
+            self.declare(capabilities)?;
+            for call in &options.calls {
+                let session = self.session()?;
+                let request = call_with_progress(session, call);
+                let started = Instant::now();
+                made.push(Made {
+                    call: call.clone(),
+                    exchange: session.exchange(request)?,
+                    took: started.elapsed(),
+                });
+            }
+        }
+        Ok(made)
+    }
+}
+
+pub fn call_with_progress(session: &mut Session, call: &Call) -> Value {
+    let params = json!({"name": call.name, "arguments": call.arguments});
+    let mut request = session.request("tools/call", params);
+    request["params"]["_meta"]["progressToken"] = format!("token-{}", request["id"]).into();
+    request
+}
+
+/// For a probe that builds on what another judges: that one reports the fault.
+pub fn given<T>(outcome: Outcome<T>) -> Outcome<T> {
+    outcome.map_err(|miss| match miss {
+        Miss::Broken(_) => Miss::Unseen("it builds on a check that failed"),
+        unseen => unseen,
+    })
+}

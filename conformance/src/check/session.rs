@@ -1,0 +1,225 @@
+//! One connection to the server under test. All that passes over it goes into a [`Log`].
+
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::Options;
+use super::log::{Exchange, Flaw, Frame, Log};
+use crate::breach::excerpt;
+use crate::message::{self, CAPABILITIES_KEY, CLIENT_KEY, Message, VERSION_KEY};
+use crate::peer::{EXIT_GRACE, Peer, Silence};
+use crate::{Breach, Revision};
+
+const MAX_FRAMES: usize = 10_000;
+const MAX_BYTES: usize = 64 << 20;
+
+pub struct Session {
+    pub log: Log,
+    /// What the client declares: in the handshake, or with each request.
+    pub capabilities: Value,
+    /// Set once an answer failed to come. The connection is then of no further use.
+    pub failed: Option<Silence>,
+    peer: Peer,
+    revision: Revision,
+    timeout: Duration,
+    last_id: i64,
+    bytes_heard: usize,
+    /// Lines that may yet turn out to be one pretty-printed message.
+    unfinished: String,
+}
+
+impl Session {
+    pub fn start(options: &Options, revision: Revision) -> Result<Self, String> {
+        Ok(Self {
+            log: Log::default(),
+            capabilities: json!({}),
+            failed: None,
+            peer: Peer::start(&options.server)?,
+            revision,
+            timeout: options.timeout,
+            last_id: 0,
+            bytes_heard: 0,
+            unfinished: String::new(),
+        })
+    }
+
+    /// Builds a request with a fresh id and the metadata that the revision needs.
+    pub fn request(&mut self, method: &str, mut params: Value) -> Value {
+        if self.revision.is_stateless() && method != "initialize" {
+            let meta = &mut params["_meta"];
+            meta[VERSION_KEY] = self.revision.name().into();
+            meta[CAPABILITIES_KEY] = self.capabilities.clone();
+            meta[CLIENT_KEY] = message::client_info();
+        }
+        self.last_id += 1;
+        message::request(self.last_id, method, params)
+    }
+
+    /// A request that has no effect and that every server answers.
+    pub fn harmless_request(&mut self) -> Value {
+        match self.revision.is_stateless() {
+            true => self.request("server/discover", json!({})),
+            false => self.request("ping", json!({})),
+        }
+    }
+
+    pub fn ask(&mut self, method: &str, params: Value) -> Result<Exchange, Breach> {
+        let request = self.request(method, params);
+        self.exchange(request)
+    }
+
+    pub fn initialize(&mut self, version: &str) -> Result<Exchange, Breach> {
+        let params = message::initialize_params(version, &self.capabilities);
+        self.ask("initialize", params)
+    }
+
+    /// One round trip, after which the server has read all that was sent before.
+    pub fn catch_up(&mut self) -> Result<Exchange, Breach> {
+        let request = self.harmless_request();
+        self.exchange(request)
+    }
+
+    pub fn exchange(&mut self, request: Value) -> Result<Exchange, Breach> {
+        self.send(&request);
+        self.answer_to(request)
+    }
+
+    pub fn send(&mut self, line: &Value) {
+        self.send_text(&line.to_string());
+    }
+
+    pub fn send_text(&mut self, text: &str) {
+        if let Ok(line) = serde_json::from_str::<Value>(text) {
+            for message in line.unbatched() {
+                self.record(false, message.clone());
+            }
+        }
+        self.peer.send(text);
+    }
+
+    pub fn answer_to(&mut self, request: Value) -> Result<Exchange, Breach> {
+        match self.wait_for(self.timeout, |frame| frame.answers(&request["id"])) {
+            Ok(answer) => Ok(Exchange { request, answer }),
+            Err(silence) => Err(self.give_up(silence).sent(request)),
+        }
+    }
+
+    /// The first frame that fits, whether it has come already or comes in time.
+    pub fn wait_for(
+        &mut self,
+        patience: Duration,
+        fits: impl Fn(&Frame) -> bool,
+    ) -> Result<Value, Silence> {
+        let deadline = Instant::now() + patience;
+        let mut examined = 0;
+        loop {
+            if let Some(frame) = self.log.frames[examined..].iter().find(|frame| fits(frame)) {
+                return Ok(frame.message.clone());
+            }
+            examined = self.log.frames.len();
+            self.hear(deadline)?;
+        }
+    }
+
+    pub fn give_up(&mut self, silence: Silence) -> Breach {
+        self.failed = Some(silence);
+        self.abandon_unfinished();
+        let breach = match self.is_flooded() {
+            true => Breach::new("the server floods its stdout and does not answer"),
+            false => Breach::new(self.peer.explain(silence, self.timeout)),
+        };
+        match self.log.flaw(Flaw::NotAMessage) {
+            Some(line) => breach.got(line),
+            None => breach,
+        }
+    }
+
+    /// Closes the server's input and hears it out. Returns whether it exited in time.
+    pub fn close(&mut self, patience: Duration) -> bool {
+        let deadline = Instant::now() + patience;
+        self.peer.close_input();
+        while self.hear(deadline).is_ok() {}
+        self.abandon_unfinished();
+        self.peer.wait(deadline).is_some()
+    }
+
+    pub fn into_log(mut self) -> Log {
+        self.close(EXIT_GRACE.min(self.timeout));
+        self.log
+    }
+
+    fn is_flooded(&self) -> bool {
+        self.log.frames.len() > MAX_FRAMES || self.bytes_heard > MAX_BYTES
+    }
+
+    fn hear(&mut self, deadline: Instant) -> Result<(), Silence> {
+        if self.is_flooded() {
+            return Err(Silence::TimedOut);
+        }
+        let bytes = self.peer.next_line(deadline)?;
+        self.bytes_heard += bytes.len();
+        let text = String::from_utf8_lossy(&bytes);
+        if str::from_utf8(&bytes).is_err() {
+            self.note(Flaw::NotUtf8, &text);
+        }
+        let line = serde_json::from_str::<Value>(&text).ok();
+        match line.filter(|line| line.unbatched().iter().all(is_message)) {
+            Some(line) => {
+                self.abandon_unfinished();
+                if line.is_array() && self.revision != Revision::Mar2025 {
+                    self.note(Flaw::NotAMessage, &text);
+                }
+                line.unbatched().iter().for_each(|one| self.receive(one));
+            }
+            None if text.starts_with('{') || !self.unfinished.is_empty() => self.gather(&text),
+            // `batch-of-notifications` judges this one.
+            None if self.log.provoked && text.trim() == "[]" => self.record(true, json!([])),
+            None => self.note(Flaw::NotAMessage, &text),
+        }
+        Ok(())
+    }
+
+    /// Joins the lines of a pretty-printed message, so that it breaks one rule and not all.
+    fn gather(&mut self, line: &str) {
+        self.unfinished.push_str(line);
+        if !line.starts_with('}') {
+            return;
+        }
+        if let Some(message) = serde_json::from_str(&self.unfinished).ok().filter(is_message) {
+            let text = std::mem::take(&mut self.unfinished);
+            self.note(Flaw::SpansLines, &text);
+            self.receive(&message);
+        }
+        self.abandon_unfinished();
+    }
+
+    fn abandon_unfinished(&mut self) {
+        let text = std::mem::take(&mut self.unfinished);
+        if !text.is_empty() {
+            self.note(Flaw::NotAMessage, &text);
+        }
+    }
+
+    fn receive(&mut self, message: &Value) {
+        self.record(true, message.clone());
+        if message.is_request() && !self.revision.is_stateless() {
+            self.send(&message::decline(message));
+        }
+    }
+
+    fn record(&mut self, from_server: bool, message: Value) {
+        self.log.frames.push(Frame { from_server, message, at: Instant::now() });
+    }
+
+    fn note(&mut self, flaw: Flaw, line: &str) {
+        if self.log.flaw(flaw).is_none() {
+            self.log.flaws.push((flaw, excerpt(line)));
+        }
+    }
+}
+
+/// Loose on purpose: a message that is wrong in one way is still judged on the others.
+fn is_message(value: &Value) -> bool {
+    value.method().is_some() || value.is_response()
+}

@@ -1,0 +1,156 @@
+//! A server as a child process. No call here blocks past its deadline, whatever the server does.
+
+use std::ffi::OsString;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crate::breach::excerpt;
+use crate::sys;
+
+/// How long a server has to exit once its input is closed. The TypeScript SDK allows the same.
+pub const EXIT_GRACE: Duration = Duration::from_secs(2);
+/// A longer line arrives in pieces, none of which is a message.
+const MAX_LINE: u64 = 32 << 20;
+const STDERR_KEPT: usize = 400;
+
+/// How to start a server.
+#[derive(Clone, Debug)]
+pub struct ServerCommand {
+    program: OsString,
+    args: Vec<OsString>,
+}
+
+impl ServerCommand {
+    pub fn new(program: impl Into<OsString>) -> Self {
+        Self { program: program.into(), args: Vec::new() }
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        self.args.extend(args.into_iter().map(Into::into));
+        self
+    }
+
+    pub(crate) fn spawn(&self, stderr: Stdio) -> Result<(Child, ChildStdin, ChildStdout), String> {
+        let mut child = sys::isolate(&mut Command::new(&self.program))
+            .args(&self.args)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(stderr)
+            .spawn()
+            .map_err(|error| format!("cannot start {}: {error}", self.program.display()))?;
+        let stdin = child.stdin.take().expect("stdin is piped");
+        let stdout = child.stdout.take().expect("stdout is piped");
+        Ok((child, stdin, stdout))
+    }
+}
+
+/// Why no line came.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Silence {
+    TimedOut,
+    Closed,
+}
+
+pub struct Peer {
+    child: Child,
+    input: Option<Sender<String>>,
+    lines: Receiver<Vec<u8>>,
+    stderr: Arc<Mutex<Vec<u8>>>,
+}
+
+impl Peer {
+    pub fn start(command: &ServerCommand) -> Result<Self, String> {
+        let (mut child, mut stdin, stdout) = command.spawn(Stdio::piped())?;
+
+        let (input, queued) = mpsc::channel::<String>();
+        thread::spawn(move || queued.iter().try_for_each(|line| stdin.write_all(line.as_bytes())));
+
+        let (heard, lines) = mpsc::sync_channel(4);
+        thread::spawn(move || read_lines(stdout).try_for_each(|line| heard.send(line)));
+
+        let stderr = Arc::new(Mutex::new(Vec::new()));
+        let tail = Arc::clone(&stderr);
+        let pipe = child.stderr.take().expect("stderr is piped");
+        thread::spawn(move || {
+            for line in read_lines(pipe) {
+                let mut tail = tail.lock().expect("no holder panics");
+                tail.extend(line);
+                let excess = tail.len().saturating_sub(STDERR_KEPT);
+                tail.drain(..excess);
+            }
+        });
+
+        Ok(Self { child, input: Some(input), lines, stderr })
+    }
+
+    /// Queues a line. A server that no longer reads shows as one that does not answer.
+    pub fn send(&self, line: &str) {
+        if let Some(input) = &self.input {
+            let _ = input.send(format!("{line}\n"));
+        }
+    }
+
+    pub fn next_line(&self, deadline: Instant) -> Result<Vec<u8>, Silence> {
+        // Checked first, or a server that never stops printing would never time out.
+        let left = deadline.checked_duration_since(Instant::now());
+        let left = left.ok_or(Silence::TimedOut)?;
+        self.lines.recv_timeout(left).map_err(|error| match error {
+            RecvTimeoutError::Timeout => Silence::TimedOut,
+            RecvTimeoutError::Disconnected => Silence::Closed,
+        })
+    }
+
+    pub fn close_input(&mut self) {
+        self.input = None;
+    }
+
+    pub fn wait(&mut self, deadline: Instant) -> Option<ExitStatus> {
+        wait_until(&mut self.child, deadline)
+    }
+
+    /// Puts a silence into words, with the last that the server wrote on stderr.
+    pub fn explain(&mut self, silence: Silence, timeout: Duration) -> String {
+        let cause = match silence {
+            Silence::TimedOut => format!("no answer within {} s", timeout.as_secs_f64()),
+            Silence::Closed => match self.wait(Instant::now() + EXIT_GRACE) {
+                Some(status) => format!("the server ended ({status})"),
+                None => "the server closed its stdout".to_owned(),
+            },
+        };
+        let tail = self.stderr.lock().expect("no holder panics");
+        match String::from_utf8_lossy(&tail).trim() {
+            "" => cause,
+            tail => format!("{cause}; its stderr ends: {}", excerpt(tail)),
+        }
+    }
+}
+
+impl Drop for Peer {
+    fn drop(&mut self) {
+        sys::kill(&mut self.child);
+    }
+}
+
+/// The lines of a stream with their ends, until it closes or fails.
+pub fn read_lines(stream: impl Read) -> impl Iterator<Item = Vec<u8>> {
+    let mut reader = BufReader::new(stream);
+    std::iter::from_fn(move || {
+        let mut line = Vec::new();
+        let length = (&mut reader).take(MAX_LINE).read_until(b'\n', &mut line);
+        (length.ok()? > 0).then_some(line)
+    })
+}
+
+/// `std` has no wait with a time limit.
+pub fn wait_until(child: &mut Child, deadline: Instant) -> Option<ExitStatus> {
+    loop {
+        match child.try_wait() {
+            Ok(None) if Instant::now() < deadline => thread::sleep(Duration::from_millis(2)),
+            status => return status.ok().flatten(),
+        }
+    }
+}
