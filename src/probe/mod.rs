@@ -1,3 +1,33 @@
-//! Entry points for the fuzz targets and the benchmarks.
+//! Entry points for the fuzz targets and the policy benchmark. Each panics if a promise is broken.
+//! They are no stable interface.
 
-pub mod policy;
+mod policy;
+
+use crate::output::Cleaner;
+
+pub use policy::*;
+
+/// The cleaner never lets an escape, a carriage return or a NUL through, however it is fed.
+pub fn cleaner(bytes: &[u8]) {
+    let Some((&size, bytes)) = bytes.split_first() else { return };
+    let (mut cleaner, mut text) = (Cleaner::default(), String::new());
+    for (index, piece) in bytes.chunks(usize::from(size) + 1).enumerate() {
+        cleaner.feed(piece, &mut text);
+        if index % 7 == 6 {
+            cleaner.release(&mut text);
+        }
+    }
+    cleaner.end();
+    cleaner.release(&mut text);
+    assert!(!text.contains(['\x1b', '\r', '\0']));
+    assert!(text.len() <= 3 * bytes.len());
+}
+
+/// A config file is read, or refused with a message.
+pub fn config(bytes: &[u8]) {
+    if let Ok(text) = str::from_utf8(bytes)
+        && let Err(message) = crate::settings::parse_config(text)
+    {
+        assert!(!message.is_empty());
+    }
+}

@@ -1,0 +1,82 @@
+//! The table of flags, from which both the parser and the help are made.
+
+use std::ffi::OsString;
+
+use getopts::{HasArg, Matches, Occur, Options};
+
+/// A flag's name, the name of its value if it takes one, and its help.
+pub type Flag = (&'static str, &'static str, &'static str);
+
+#[rustfmt::skip]
+pub const SERVER: &[(&str, &[Flag])] = &[
+    ("Commands", &[
+        ("config", "FILE", "the config file, as @FILE is [MCP_CONFIG_PATH]"),
+        ("workdir", "DIR", "where commands run [MCP_PROJECT_ROOT; else this folder]"),
+        ("shell", "PATH", "the shell [bash, else /bin/sh; cmd.exe on Windows]"),
+        ("login-env", "", "take the environment of your login shell"),
+        ("timeout", "S", "end a command after this long, unless its call says [60]"),
+        ("max-wait", "S", "the longest that a call waits for a job [50]"),
+        ("max-output", "BYTES", "the most output in one answer [30000]"),
+        ("max-processes", "N", "the most commands at once [1024]"),
+        ("keep-detached", "", "spare what detaches itself, such as tmux"),
+    ]),
+    ("Policy (a RULE is a program and further words, such as 'git push'; repeat for more)", &[
+        ("allow", "RULE", "run this, though it is denied by default"),
+        ("deny", "RULE", "refuse this"),
+        ("ask", "RULE", "run this once the user confirms"),
+        ("only", "RULE", "run this, and refuse all that no rule names"),
+        ("allow-dynamic", "", "run commands that cannot be judged, such as $x"),
+        ("unrestricted", "", "drop the default deny list (rm, sudo, chmod and others)"),
+        ("approval-timeout", "S", "how long a question to the user stays valid [300]"),
+    ]),
+    ("Sandbox (Linux) and audit", &[
+        ("sandbox", "", "let commands write only in the working and temporary folders"),
+        ("writable", "DIR", "and in this folder; implies --sandbox"),
+        ("no-network", "", "deny commands the network; implies --sandbox"),
+        ("audit-log", "FILE", "append a JSON line for each command"),
+    ]),
+    ("Other", &[
+        ("log-level", "LEVEL", "ERROR, WARN, INFO, DEBUG or TRACE [LOG_LEVEL; WARN, or INFO in a file]"),
+        ("log-dir", "DIR", "log to shellmux.log in this folder, not to stderr [LOG_DIR]"),
+        ("help", "", "show this help"),
+        ("version", "", "show the version"),
+    ]),
+];
+
+/// A command line, split at its first `--`.
+pub struct Arguments {
+    pub flags: Matches,
+    pub after_dashes: Option<Vec<String>>,
+}
+
+pub fn parse(groups: &[(&str, &[Flag])], arguments: &[OsString]) -> Result<Arguments, String> {
+    let text = |argument: &OsString| {
+        argument.to_str().map(String::from).ok_or(format!("the argument {argument:?} is not UTF-8"))
+    };
+    let mut arguments = arguments.iter().map(text).collect::<Result<Vec<_>, _>>()?;
+    let dashes = arguments.iter().position(|argument| argument == "--");
+    let after_dashes = dashes.map(|at| arguments.drain(at..).skip(1).collect());
+    let mut options = Options::new();
+    for &(name, value, help) in groups.iter().flat_map(|(_, flags)| *flags) {
+        let short = match name {
+            "help" => "h",
+            "version" => "V",
+            _ => "",
+        };
+        let takes = if value.is_empty() { HasArg::No } else { HasArg::Yes };
+        options.opt(short, name, help, value, takes, Occur::Multi);
+    }
+    let flags = options.parse(arguments).map_err(|error| format!("{error}; see --help"))?;
+    Ok(Arguments { flags, after_dashes })
+}
+
+pub fn help(introduction: &str, groups: &[(&str, &[Flag])]) -> String {
+    let mut text = String::from(introduction);
+    for (heading, flags) in groups {
+        text += &format!("\n{heading}:\n");
+        for (name, value, help) in *flags {
+            text += &format!("  {:<22} {help}\n", format!("--{name} {value}"));
+        }
+    }
+    text
+}

@@ -1,0 +1,53 @@
+//! The command line: what was asked for, and the exit code that says how it went.
+
+mod check;
+mod flags;
+mod serve;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::process::ExitCode;
+
+use crate::settings::Settings;
+
+const USAGE: &str = "\
+shellmux is an MCP server through which an assistant runs commands.
+
+Usage:
+  shellmux [OPTIONS] [@CONFIG]                  serve on stdin and stdout
+  shellmux check [OPTIONS] [@CONFIG] [-- CMD]   validate the settings, or explain the verdict on CMD
+";
+const BAD_USAGE: u8 = 2;
+
+/// Runs the program with the process's own arguments.
+pub fn run() -> ExitCode {
+    let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
+    dispatch(&arguments).unwrap_or_else(|message| {
+        _ = writeln!(std::io::stderr(), "shellmux: {message}");
+        ExitCode::from(BAD_USAGE)
+    })
+}
+
+fn dispatch(arguments: &[OsString]) -> Result<ExitCode, String> {
+    let is_check = arguments.first().is_some_and(|first| first == "check");
+    let arguments = flags::parse(flags::SERVER, &arguments[usize::from(is_check)..])?;
+    if arguments.flags.opt_present("help") {
+        print(&flags::help(USAGE, flags::SERVER));
+        return Ok(ExitCode::SUCCESS);
+    }
+    if arguments.flags.opt_present("version") {
+        print(concat!("shellmux ", env!("CARGO_PKG_VERSION"), "\n"));
+        return Ok(ExitCode::SUCCESS);
+    }
+    let settings = Settings::resolve(&arguments.flags)?;
+    match arguments.after_dashes {
+        command if is_check => check::check(&settings, command),
+        Some(_) => Err("only `shellmux check` takes a command after --".into()),
+        None => serve::serve(settings),
+    }
+}
+
+/// Unlike `print!`, this does not panic when stdout is a closed pipe.
+fn print(text: &str) {
+    _ = std::io::stdout().write_all(text.as_bytes());
+}

@@ -1,0 +1,35 @@
+//! What commands print, made fit to read and kept within bounds.
+
+mod capture;
+mod clean;
+mod excerpt;
+mod log;
+mod page;
+mod search;
+mod spool;
+
+pub use capture::{Capture, Stream};
+#[cfg(feature = "probe")]
+pub use clean::Cleaner;
+pub use excerpt::{Excerpt, Fitted};
+pub use log::Log;
+pub use page::Page;
+pub use search::{ErrorSearch, MAX_NEEDLE, Needle, Sighting, TextSearch};
+pub use spool::Spool;
+
+/// The start of `text`, at most `limit` bytes of it, with a mark if there was more.
+pub fn abridge(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
+        return text.into();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(limit.saturating_sub('…'.len_utf8()))])
+}
+
+fn count_lines(bytes: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', bytes).count() as u64
+}
+
+/// A piece of a log as text, without the parts of characters at its two ends.
+fn whole_characters(bytes: &[u8]) -> String {
+    bytes.utf8_chunks().map(|chunk| chunk.valid()).collect()
+}

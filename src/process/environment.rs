@@ -1,0 +1,61 @@
+//! The variables that commands get. They are set once, on the server itself, so that a spawn need
+//! not copy them.
+
+use std::ffi::OsStr;
+use std::time::Duration;
+
+use crate::settings::Settings;
+use crate::sys;
+
+const LOGIN_LIMIT: Duration = Duration::from_secs(5);
+
+/// Nobody is there to leave a pager or an editor, or to see colour.
+const UNATTENDED: [(&str, Option<&str>); 17] = [
+    ("PAGER", Some("cat")),
+    ("GIT_PAGER", Some("cat")),
+    ("GH_PAGER", Some("cat")),
+    ("MANPAGER", Some("cat")),
+    ("SYSTEMD_PAGER", Some("cat")),
+    ("AWS_PAGER", Some("")),
+    ("EDITOR", Some("false")),
+    ("VISUAL", Some("false")),
+    // A merge or a rebase keeps its prepared text, and a commit with no message fails.
+    ("GIT_EDITOR", Some("true")),
+    ("GIT_SEQUENCE_EDITOR", Some("true")),
+    ("GCM_INTERACTIVE", Some("never")),
+    ("SSH_ASKPASS_REQUIRE", Some("never")),
+    ("TERM", Some("dumb")),
+    ("NO_COLOR", Some("1")),
+    ("FORCE_COLOR", None),
+    ("CLICOLOR_FORCE", None),
+    // Python holds its output back when that is a pipe, so a server would never seem ready.
+    ("PYTHONUNBUFFERED", Some("1")),
+];
+
+/// These turn prompts off. A job with a terminal can answer prompts, so it goes without.
+pub const NO_PROMPTS: [(&str, &str); 3] =
+    [("GIT_TERMINAL_PROMPT", "0"), ("PIP_NO_INPUT", "1"), ("DEBIAN_FRONTEND", "noninteractive")];
+
+pub fn prepare_environment(settings: &Settings) {
+    let set =
+        |name: &str, value: Option<&str>| sys::set_variable(name.as_ref(), value.map(OsStr::new));
+    if settings.login_env {
+        match sys::login_environment(LOGIN_LIMIT) {
+            Ok(variables) => {
+                for (name, value) in
+                    variables.iter().filter(|(name, _)| name != "_" && name != "SHLVL")
+                {
+                    sys::set_variable(name, Some(value));
+                }
+            }
+            Err(error) => log::warn!(
+                "--login-env: going on without the login shell's environment: {error}. Mend the \
+                 profile, or give PATH under `env` in the config file"
+            ),
+        }
+    }
+    UNATTENDED.into_iter().for_each(|(name, value)| set(name, value));
+    NO_PROMPTS.into_iter().for_each(|(name, value)| set(name, Some(value)));
+    settings.env.iter().for_each(|(name, value)| set(name, Some(value)));
+    sys::set_variable("PWD".as_ref(), Some(settings.workdir.as_ref()));
+}

@@ -1,0 +1,221 @@
+//! The settings in force. A flag beats an environment variable, which beats the config file, and
+//! lists add up.
+
+mod file;
+mod paths;
+mod sandbox;
+mod template;
+mod tools;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use getopts::Matches;
+use log::LevelFilter;
+
+use crate::policy::{Policy, Rules};
+use crate::sys;
+use file::ConfigFile;
+
+#[cfg(feature = "probe")]
+pub use file::parse as parse_config;
+pub use paths::{expand, folder};
+pub use sandbox::SandboxSettings;
+pub use template::{Kind, Parameter};
+pub use tools::{Builtin, CommandLine, ConfiguredTool, DaemonAction};
+
+/// Longer times count as this, which keeps every deadline within the clock's range.
+const LONGEST_TIME: Duration = Duration::from_secs(366 * 24 * 3600);
+
+pub struct Settings {
+    pub config_path: Option<PathBuf>,
+    pub workdir: PathBuf,
+    pub shell: Option<String>,
+    pub login_env: bool,
+    pub env: BTreeMap<String, String>,
+    pub timeout: Duration,
+    pub max_wait: Duration,
+    pub approval_timeout: Duration,
+    pub max_output: usize,
+    pub max_processes: usize,
+    pub keep_detached: bool,
+    pub policy: Policy,
+    pub sandbox: Option<SandboxSettings>,
+    pub audit_log: Option<PathBuf>,
+    pub log: LogSettings,
+    pub builtins: Vec<Builtin>,
+    pub tools: Vec<ConfiguredTool>,
+}
+
+pub struct LogSettings {
+    pub level: LevelFilter,
+    pub folder: Option<PathBuf>,
+}
+
+/// The three places that a setting can come from.
+struct Sources<'a> {
+    flags: &'a Matches,
+    /// Where paths in flags and variables start.
+    here: PathBuf,
+    config_path: Option<PathBuf>,
+}
+
+impl Settings {
+    pub fn resolve(flags: &Matches) -> Result<Self, String> {
+        let mut sources =
+            Sources { flags, here: std::env::current_dir().unwrap_or_default(), config_path: None };
+        sources.config_path = sources.config_path()?;
+        let file =
+            sources.config_path.as_deref().map(ConfigFile::load).transpose()?.unwrap_or_default();
+        let workdir =
+            match sources.path("workdir", Some("MCP_PROJECT_ROOT"), file.workdir.as_deref()) {
+                Some(path) => folder(path).map_err(|problem| {
+                    format!("{problem}; change --workdir, MCP_PROJECT_ROOT or `workdir`")
+                })?,
+                None => paths::default_workdir()?,
+            };
+        let is_path = |shell: &String| Path::new(shell).components().count() > 1;
+        let shell = sources.text("shell", None).or(file.shell.clone()).map(|shell| {
+            let path =
+                sources.path("shell", None, file.shell.as_deref()).filter(|_| is_path(&shell));
+            path.map_or(shell, |path| path.to_string_lossy().into())
+        });
+        Ok(Self {
+            shell,
+            login_env: flags.opt_present("login-env") || file.login_env,
+            timeout: sources.seconds("timeout", file.timeout, 60.0)?,
+            max_wait: sources.seconds("max-wait", file.max_wait, 50.0)?,
+            approval_timeout: sources.seconds("approval-timeout", file.approval_timeout, 300.0)?,
+            max_output: sources.count("max-output", file.max_output, 30_000, 100..=8 << 20)?,
+            max_processes: sources.count("max-processes", file.max_processes, 1024, 1..=100_000)?,
+            keep_detached: flags.opt_present("keep-detached") || file.keep_detached,
+            policy: sources.policy(file.policy.0.clone())?,
+            sandbox: SandboxSettings::resolve(&sources, file.sandbox.as_ref(), &workdir)?,
+            audit_log: sources.path("audit-log", None, file.audit_log.as_deref()),
+            log: sources.log()?,
+            builtins: file.builtins(),
+            tools: file.tools.unwrap_or_default(),
+            env: file.env.0,
+            workdir,
+            config_path: sources.config_path,
+        })
+    }
+}
+
+/// A positive number of seconds.
+pub fn duration(seconds: f64) -> Option<Duration> {
+    (seconds > 0.0).then(|| Duration::from_secs_f64(seconds.min(LONGEST_TIME.as_secs_f64())))
+}
+
+impl Sources<'_> {
+    fn config_path(&self) -> Result<Option<PathBuf>, String> {
+        let mut named = self.flags.opt_strs("config");
+        for argument in &self.flags.free {
+            let path = argument.strip_prefix('@').ok_or_else(|| {
+                format!(
+                    "unexpected argument {argument:?}; a config file is given as @FILE. See --help"
+                )
+            })?;
+            named.push(path.into());
+        }
+        if named.len() > 1 {
+            return Err(format!("{} config files are given; give one", named.len()));
+        }
+        Ok(named
+            .pop()
+            .or_else(|| variable("MCP_CONFIG_PATH"))
+            .map(|path| expand(&path, &self.here)))
+    }
+
+    /// Of a flag given twice, the last counts.
+    fn text(&self, flag: &str, variable_name: Option<&str>) -> Option<String> {
+        self.flags.opt_strs(flag).pop().or_else(|| variable(variable_name?))
+    }
+
+    fn path(
+        &self,
+        flag: &str,
+        variable_name: Option<&str>,
+        in_file: Option<&str>,
+    ) -> Option<PathBuf> {
+        let given = self.text(flag, variable_name).map(|path| expand(&path, &self.here));
+        given.or_else(|| in_file.map(|path| self.path_in_file(path)))
+    }
+
+    /// A path in the config file starts from the file's folder, so it means the same from anywhere.
+    fn path_in_file(&self, path: &str) -> PathBuf {
+        expand(path, self.config_path.as_deref().and_then(Path::parent).unwrap_or(&self.here))
+    }
+
+    fn seconds(&self, flag: &str, in_file: Option<f64>, default: f64) -> Result<Duration, String> {
+        self.number(flag, in_file.unwrap_or(default), "a number of seconds above 0", duration)
+    }
+
+    fn count(
+        &self,
+        flag: &str,
+        in_file: Option<usize>,
+        default: usize,
+        range: std::ops::RangeInclusive<usize>,
+    ) -> Result<usize, String> {
+        let expected = format!("a whole number from {} to {}", range.start(), range.end());
+        self.number(flag, in_file.unwrap_or(default), &expected, |count| {
+            range.contains(&count).then_some(count)
+        })
+    }
+
+    fn number<N: std::str::FromStr, T>(
+        &self,
+        flag: &str,
+        otherwise: N,
+        expected: &str,
+        accept: impl Fn(N) -> Option<T>,
+    ) -> Result<T, String> {
+        match self.text(flag, None) {
+            Some(text) => text
+                .parse()
+                .ok()
+                .and_then(accept)
+                .ok_or_else(|| format!("--{flag} must be {expected}, not {text:?}")),
+            None => accept(otherwise).ok_or_else(|| {
+                let file = self.config_path.clone().unwrap_or_default();
+                format!("{}: `{}` must be {expected}", file.display(), flag.replace('-', "_"))
+            }),
+        }
+    }
+
+    fn policy(&self, mut rules: Rules) -> Result<Policy, String> {
+        if let Some(path) = &self.config_path {
+            Policy::new(&rules, sys::CASELESS_NAMES)
+                .map_err(|problem| format!("{}: `policy`: {problem}", path.display()))?;
+        }
+        rules.allow.extend(self.flags.opt_strs("allow"));
+        rules.deny.extend(self.flags.opt_strs("deny"));
+        rules.ask.extend(self.flags.opt_strs("ask"));
+        rules.only.extend(self.flags.opt_strs("only"));
+        rules.allow_dynamic |= self.flags.opt_present("allow-dynamic");
+        rules.unrestricted |= self.flags.opt_present("unrestricted");
+        Policy::new(&rules, sys::CASELESS_NAMES)
+    }
+
+    fn log(&self) -> Result<LogSettings, String> {
+        let folder = self.path("log-dir", Some("LOG_DIR"), None);
+        let level = match self.text("log-level", Some("LOG_LEVEL")) {
+            None if folder.is_some() => LevelFilter::Info,
+            None => LevelFilter::Warn,
+            Some(name) if name.eq_ignore_ascii_case("warning") => LevelFilter::Warn,
+            Some(name) => name.parse().map_err(|_| {
+                format!("--log-level or LOG_LEVEL must be ERROR, WARN, INFO, DEBUG or TRACE, not {name:?}")
+            })?,
+        };
+        Ok(LogSettings { level, folder })
+    }
+}
+
+/// An empty variable counts as unset.
+fn variable(name: &str) -> Option<String> {
+    std::env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(|value| value.to_string_lossy().into())
+}

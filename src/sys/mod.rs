@@ -1,0 +1,75 @@
+//! Everything that differs between systems, and all `unsafe`.
+//!
+//! A platform supplies the items below, with these promises.
+//!
+//! - [`Host`] is made once, before any thread or child. From then on no child outlives the server,
+//!   however the server ends. It spawns children, and turns its events in the loop into
+//!   [`Notice`]s. A child has its three standard streams and no other handle of ours.
+//! - A [`Tree`] is a child and all that it starts. It can be asked or forced to end, with the help
+//!   of a [`Survey`] that many trees may share.
+//! - A [`Pipe`] is our end of a child's stream. It never blocks, is registered with the loop, and
+//!   reads 0 bytes at its end.
+//! - [`ClientInput`] and [`ClientOutput`] are the server's own stdin and stdout, of whatever kind.
+//!   They never block on the client. [`write_stderr`] drops text sooner than wait.
+//! - [`Sandbox`] confines commands, or says why it cannot.
+//! - The free functions find programs, build commands so that text stays text, and make files that
+//!   only their owner can read.
+
+#[cfg(unix)]
+mod unix;
+#[cfg(unix)]
+use unix as platform;
+
+pub use platform::{
+    CASELESS_NAMES, ClientInput, ClientOutput, Host, Pipe, Sandbox, Survey, Tree, append_private,
+    default_shell, fill_random, find_program, host_name, is_launcher_folder, login_environment,
+    program_command, scratch_file, script_command, set_variable, shell_command, write_stderr,
+};
+
+/// How a process ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Code(i32),
+    /// The signal's name, such as `SIGSEGV`.
+    Signal(String),
+}
+
+#[derive(Debug)]
+pub enum Notice {
+    /// A child ended. It may be an adopted one that was never spawned here.
+    Exited { pid: u32, exit: Exit },
+    /// The server is asked to stop, by the signal of this name.
+    Interrupted(String),
+    /// The process that the client launched was killed.
+    Abandoned,
+}
+
+/// What a child's standard streams are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wiring {
+    /// Pipes for output, and an empty stdin.
+    NoInput,
+    Pipes,
+    /// One pseudo-terminal for all three.
+    Terminal,
+}
+
+pub struct Spawned {
+    pub tree: Tree,
+    pub stdin: Option<Pipe>,
+    pub stdout: Pipe,
+    pub stderr: Option<Pipe>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Force {
+    Ask,
+    Kill,
+}
+
+/// `bytes` unguessable bytes, as twice as many hex digits.
+pub fn random_hex(bytes: usize) -> String {
+    let mut random = vec![0; bytes];
+    fill_random(&mut random);
+    random.iter().map(|byte| format!("{byte:02x}")).collect()
+}

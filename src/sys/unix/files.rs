@@ -1,0 +1,52 @@
+//! Files that only their owner can read, and the randomness that names them.
+
+use std::fs::{self, File, OpenOptions, Permissions};
+use std::io;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+
+/// A new file. Its folder is made, just as private, if there is none.
+pub fn create_private(path: &Path) -> io::Result<File> {
+    use std::os::unix::fs::DirBuilderExt;
+    if let Some(folder) = path.parent() {
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    }
+    private().read(true).write(true).create_new(true).open(path)
+}
+
+/// Opens or creates a file to append to. If it is a pipe that nobody reads, writes fail.
+pub fn append_private(path: &Path) -> io::Result<File> {
+    let file = private().append(true).create(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+    let metadata = file.metadata()?;
+    if metadata.is_file() && metadata.permissions().mode() & 0o077 != 0 {
+        file.set_permissions(Permissions::from_mode(0o600))?;
+    }
+    Ok(file)
+}
+
+/// A temporary file with no name, which the system frees however the server ends.
+pub fn scratch_file() -> io::Result<File> {
+    let folder = std::env::temp_dir();
+    #[cfg(target_os = "linux")]
+    if let Ok(file) = private().read(true).write(true).custom_flags(libc::O_TMPFILE).open(&folder) {
+        return Ok(file);
+    }
+    let path = folder.join(format!("shellmux-{}", crate::sys::random_hex(8)));
+    let file = private().read(true).write(true).create_new(true).open(&path)?;
+    fs::remove_file(path)?;
+    Ok(file)
+}
+
+pub fn fill_random(bytes: &mut [u8]) {
+    for part in bytes.chunks_mut(256) {
+        // SAFETY: the pointer and the length describe `part`, which is within the call's limit.
+        let result = unsafe { libc::getentropy(part.as_mut_ptr().cast(), part.len()) };
+        assert_eq!(result, 0, "the kernel has no source of random bytes");
+    }
+}
+
+fn private() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.mode(0o600);
+    options
+}

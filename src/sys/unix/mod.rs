@@ -1,0 +1,37 @@
+//! Linux and macOS.
+
+mod files;
+mod groups;
+mod guard;
+mod host;
+mod inherited;
+mod login;
+mod pipe;
+mod processes;
+mod programs;
+mod sandbox;
+mod signals;
+mod stdio;
+mod terminal;
+mod tree;
+
+use std::io;
+
+pub use files::{append_private, fill_random, scratch_file};
+pub use host::Host;
+pub use login::login_environment;
+pub use pipe::Pipe;
+pub use programs::{
+    CASELESS_NAMES, default_shell, find_program, host_name, is_launcher_folder, program_command,
+    script_command, set_variable, shell_command,
+};
+pub use sandbox::Sandbox;
+pub use stdio::{ClientInput, ClientOutput, write_stderr};
+pub use tree::{Survey, Tree};
+
+type Pid = libc::pid_t;
+
+/// Turns the -1 of a failed system call into its error.
+fn checked(result: libc::c_int) -> io::Result<libc::c_int> {
+    if result == -1 { Err(io::Error::last_os_error()) } else { Ok(result) }
+}

@@ -1,0 +1,72 @@
+//! Our end of a child's pipe or terminal.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::os::unix::fs::MetadataExt;
+
+use mio::unix::SourceFd;
+use mio::{Interest, Registry, Token};
+
+use super::checked;
+
+pub struct Pipe(File);
+
+impl Pipe {
+    pub(super) fn new(end: impl Into<OwnedFd>) -> io::Result<Self> {
+        let file = File::from(end.into());
+        // SAFETY: the descriptor is open, and no memory is passed.
+        checked(unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK) })?;
+        Ok(Self(file))
+    }
+
+    /// Closing the pipe undoes this.
+    pub fn register(
+        &mut self,
+        registry: &Registry,
+        token: Token,
+        interest: Interest,
+    ) -> io::Result<()> {
+        registry.register(&mut SourceFd(&self.descriptor()), token, interest)
+    }
+
+    /// Asks for a buffer of `bytes`, so that a fast writer is held up less often.
+    pub fn widen(&self, bytes: usize) {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the descriptor is open, and no memory is passed. A refusal only costs speed.
+        unsafe {
+            libc::fcntl(self.descriptor(), libc::F_SETPIPE_SZ, bytes as libc::c_int);
+        }
+        #[cfg(not(target_os = "linux"))]
+        let _ = bytes;
+    }
+
+    pub(super) fn descriptor(&self) -> RawFd {
+        self.0.as_raw_fd()
+    }
+
+    /// The device and inode, which both ends share.
+    pub(super) fn identity(&self) -> Option<(u64, u64)> {
+        self.0.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()))
+    }
+}
+
+impl Read for Pipe {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.0.read(buffer) {
+            // This is how a terminal says that its last user has closed it.
+            Err(error) if error.raw_os_error() == Some(libc::EIO) => Ok(0),
+            other => other,
+        }
+    }
+}
+
+impl Write for Pipe {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

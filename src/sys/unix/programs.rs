@@ -1,0 +1,100 @@
+//! Finding programs and building their commands.
+
+use std::ffi::{CStr, CString, OsStr};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Whether `RM.EXE` and `rm` are one program.
+pub const CASELESS_NAMES: bool = false;
+
+/// What shells search when there is no PATH.
+const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+pub fn default_shell() -> PathBuf {
+    let found =
+        ["bash", "/bin/bash"].into_iter().find_map(|name| find_program(name, None, Path::new("/")));
+    found.unwrap_or_else(|| "/bin/sh".into())
+}
+
+/// The absolute path of what a shell would run for `name` in `folder`. `search` replaces the
+/// server's PATH. A file that is there but cannot be run is found last, so that running it says why.
+pub fn find_program(name: &str, search: Option<&OsStr>, folder: &Path) -> Option<PathBuf> {
+    if name.contains('/') {
+        return Some(folder.join(name)).filter(|path| path.exists());
+    }
+    let own = std::env::var_os("PATH");
+    let search = search.or(own.as_deref()).unwrap_or(OsStr::new(DEFAULT_PATH));
+    let files = || {
+        let candidates = std::env::split_paths(search).map(|entry| folder.join(entry).join(name));
+        candidates.filter(|path| path.is_file())
+    };
+    files().find(|path| is_executable(path)).or_else(|| files().next())
+}
+
+/// Runs the program at `path`, which knows itself as `name`, with each argument as it is.
+pub fn program_command(path: &Path, name: &str, arguments: &[String]) -> Command {
+    let mut command = Command::new(path);
+    command.arg0(name).args(arguments);
+    command
+}
+
+/// Hands `text` to a shell unchanged. Spawning fails with `ArgumentListTooLong` if it is too long.
+pub fn shell_command(shell: &Path, text: &str) -> Command {
+    let mut command = Command::new(shell);
+    command.arg("-c");
+    // The shell would take the text for an option.
+    if text.starts_with(['-', '+']) {
+        command.arg(format!(" {text}"));
+    } else {
+        command.arg(text);
+    }
+    command
+}
+
+/// Has a shell run `text` from a file in `folder`. Returns the file too, for the caller to remove.
+pub fn script_command(
+    shell: &Path,
+    text: &str,
+    folder: &Path,
+) -> std::io::Result<(Command, PathBuf)> {
+    use std::io::Write;
+    let path = folder.join(crate::sys::random_hex(8));
+    if let Err(error) = super::files::create_private(&path)?.write_all(text.as_bytes()) {
+        _ = std::fs::remove_file(&path);
+        return Err(error);
+    }
+    let mut command = Command::new(shell);
+    command.arg(&path);
+    Ok((command, path))
+}
+
+/// Sets or removes one of the server's own variables, which commands inherit at no cost.
+pub fn set_variable(name: &OsStr, value: Option<&OsStr>) {
+    // SAFETY: the server has one thread, so nothing reads the environment meanwhile.
+    unsafe {
+        match value {
+            Some(value) => std::env::set_var(name, value),
+            None => std::env::remove_var(name),
+        }
+    }
+}
+
+/// Whether desktop apps start servers in this folder, for want of a better one.
+pub fn is_launcher_folder(folder: &Path) -> bool {
+    folder == Path::new("/")
+}
+
+pub fn host_name() -> Option<String> {
+    let mut name = [0u8; 256];
+    // SAFETY: the pointer and the length describe `name`.
+    super::checked(unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len()) }).ok()?;
+    Some(CStr::from_bytes_until_nul(&name).ok()?.to_string_lossy().into())
+}
+
+fn is_executable(path: &Path) -> bool {
+    // SAFETY: the string ends in NUL and outlives the call.
+    CString::new(path.as_os_str().as_bytes())
+        .is_ok_and(|path| unsafe { libc::access(path.as_ptr(), libc::X_OK) } == 0)
+}

@@ -1,0 +1,55 @@
+//! Pseudo-terminals.
+
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::ptr::null_mut;
+
+use super::{Pid, Pipe, checked};
+
+/// Wide, so that programs seldom wrap or cut their lines.
+const COLUMNS: u16 = 200;
+const ROWS: u16 = 50;
+
+pub struct Foreground {
+    pub group: Pid,
+    /// Whether a program has turned the terminal's own line editing off.
+    pub is_raw: bool,
+}
+
+/// Gives the command a new terminal and a session to own it. Returns our side.
+pub fn attach(command: &mut Command) -> io::Result<OwnedFd> {
+    let (mut ours, mut theirs) = (0, 0);
+    let mut size = libc::winsize { ws_row: ROWS, ws_col: COLUMNS, ws_xpixel: 0, ws_ypixel: 0 };
+    // SAFETY: the pointers outlive the call, and the name and the modes may be null.
+    checked(unsafe {
+        libc::openpty(&mut ours, &mut theirs, null_mut(), null_mut(), &raw mut size)
+    })?;
+    // SAFETY: `openpty` just opened both, and nothing else owns them.
+    let (ours, theirs) = unsafe { (OwnedFd::from_raw_fd(ours), OwnedFd::from_raw_fd(theirs)) };
+    for side in [&ours, &theirs] {
+        // SAFETY: the descriptor is open. With one thread, nothing was spawned since it was opened.
+        checked(unsafe { libc::fcntl(side.as_raw_fd(), libc::F_SETFD, libc::FD_CLOEXEC) })?;
+    }
+    command.stdin(theirs.try_clone()?).stdout(theirs.try_clone()?).stderr(theirs);
+    // SAFETY: the closure makes two async-signal-safe calls and touches no memory.
+    unsafe {
+        command.pre_exec(|| {
+            checked(libc::setsid())?;
+            checked(libc::ioctl(libc::STDIN_FILENO, libc::TIOCSCTTY as _, 0)).map(drop)
+        });
+    }
+    Ok(ours)
+}
+
+pub fn foreground(terminal: &Pipe) -> Option<Foreground> {
+    let mut modes = MaybeUninit::<libc::termios>::zeroed();
+    // SAFETY: the descriptor is open, and zeroes are a valid `termios` whatever the call fills in.
+    unsafe {
+        let group = checked(libc::tcgetpgrp(terminal.descriptor())).ok()?;
+        checked(libc::tcgetattr(terminal.descriptor(), modes.as_mut_ptr())).ok()?;
+        Some(Foreground { group, is_raw: modes.assume_init().c_lflag & libc::ICANON == 0 })
+    }
+}

@@ -1,0 +1,132 @@
+//! A result in its two forms. Some clients show the model only the text and some only the fields,
+//! so each says everything.
+
+use std::ops::Range;
+
+use serde_json::{Map, Value};
+use shellmux_protocol::ToolResult;
+
+use crate::output::Fitted;
+use crate::process::Process;
+use crate::sys::Exit;
+
+#[derive(Default)]
+pub struct Report {
+    pub body: Body,
+    fields: Map<String, Value>,
+    /// Joined, these are the last line of the text and the field `message`.
+    notes: Vec<String>,
+    /// Numbered lines from the part that was cut.
+    pub lifted: Vec<String>,
+    /// Where in the log to look for those.
+    pub lift_from: Option<Range<u64>>,
+    pub is_error: bool,
+}
+
+pub enum Body {
+    Streams([Fitted; 2]),
+    /// Both streams, in order of arrival.
+    Output(Fitted),
+}
+
+impl Default for Body {
+    fn default() -> Self {
+        Self::Output(Fitted::default())
+    }
+}
+
+impl Body {
+    pub fn parts(&self) -> &[Fitted] {
+        match self {
+            Self::Streams(streams) => streams,
+            Self::Output(output) => std::slice::from_ref(output),
+        }
+    }
+
+    pub fn was_cut(&self) -> bool {
+        self.parts().iter().any(|part| part.was_cut)
+    }
+
+    pub fn holds(&self, text: &str) -> bool {
+        self.parts().iter().any(|part| part.text.contains(text))
+    }
+}
+
+impl Report {
+    pub fn set(&mut self, field: &str, value: impl Into<Value>) {
+        self.fields.insert(field.into(), value.into());
+    }
+
+    pub fn note(&mut self, notes: impl IntoIterator<Item = String>) {
+        self.notes.extend(notes);
+    }
+
+    /// Adds how the process ended, if it has. Returns the note that says so.
+    pub fn set_outcome(&mut self, process: &Process, timeout: Option<f64>) -> Option<String> {
+        if process.timed_out_at().is_some() {
+            self.set("timed_out", true);
+            return Some(format!("timed out after {} s", timeout.unwrap_or_default()));
+        }
+        let stopped = if process.was_stopped() { "stopped, " } else { "" };
+        match process.exit()? {
+            Exit::Code(code) => {
+                self.set("exit_code", *code);
+                Some(format!("{stopped}exit {code}"))
+            }
+            Exit::Signal(name) => {
+                self.set("signal", name.as_str());
+                Some(format!("{stopped}killed by {name}"))
+            }
+        }
+    }
+
+    pub fn into_fields(self) -> Map<String, Value> {
+        self.fields
+    }
+
+    pub fn into_result(mut self) -> ToolResult {
+        if self.body.was_cut() {
+            self.set("truncated", true);
+        }
+        let mut message = self.notes.join("; ");
+        let mut text = String::new();
+        let mut add = |section: &str| {
+            if !text.is_empty() && !text.ends_with('\n') {
+                text.push('\n');
+            }
+            text.push_str(section);
+        };
+        match self.body {
+            Body::Output(output) => {
+                add(&output.text);
+                self.fields.insert("output".into(), output.text.into());
+            }
+            Body::Streams([stdout, stderr]) => {
+                add(&stdout.text);
+                if !stderr.text.is_empty() {
+                    add("[stderr]");
+                    add(&stderr.text);
+                }
+                self.fields.insert("stdout".into(), stdout.text.into());
+                self.fields.insert("stderr".into(), stderr.text.into());
+            }
+        }
+        let last_line = format!("[{message}]");
+        if !self.lifted.is_empty() {
+            let lifted = format!(
+                "[lines in the cut part that look like errors]\n{}",
+                self.lifted.join("\n")
+            );
+            add(&lifted);
+            message = format!("{message}\n{lifted}");
+        }
+        if !message.is_empty() {
+            add(&last_line);
+            self.fields.insert("message".into(), message.into());
+        }
+        if text.is_empty() {
+            text = "[exit 0, no output]".into();
+        }
+        ToolResult { text, structured: self.fields, is_error: self.is_error }
+    }
+}

@@ -1,0 +1,51 @@
+//! Transports move messages between clients and their sessions, and know nothing of tools.
+
+mod sessions;
+mod stdio;
+
+use std::time::Instant;
+
+use mio::Registry;
+use mio::event::Event;
+use shellmux_protocol::{Outgoing, Route};
+
+pub use sessions::{SessionId, Sessions};
+
+/// Why a transport will bring no more requests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    InputEnded,
+    /// Nothing can be sent any more, either.
+    OutputClosed,
+}
+
+/// A transport may use any token that the supervisor does not own.
+pub trait Transport {
+    /// Notes what is ready. The work is left to [`Self::receive`] and [`Self::flush`].
+    fn handle_event(&mut self, event: &Event);
+
+    /// Hands a bounded number of messages to their sessions. Not called once the server is stopping.
+    fn receive(&mut self, registry: &Registry, sessions: &mut Sessions, now: Instant);
+
+    /// Queues what a session has to say.
+    fn send(&mut self, session: SessionId, route: Route, outgoing: Outgoing);
+
+    /// Writes what can be written without waiting.
+    fn flush(&mut self, registry: &Registry, sessions: &mut Sessions, now: Instant);
+
+    /// When [`Self::receive`] has work even if no event comes.
+    fn next_deadline(&self, now: Instant) -> Option<Instant>;
+
+    fn has_unsent(&self) -> bool;
+
+    fn ending(&self) -> Option<Ending>;
+
+    /// Whether the requests come from a file, so that no client will give up or call again.
+    fn is_scripted(&self) -> bool;
+}
+
+pub fn open(registry: &Registry) -> Result<Box<dyn Transport>, String> {
+    let stdio = stdio::Stdio::open(registry)
+        .map_err(|error| format!("cannot use stdin and stdout: {error}"))?;
+    Ok(Box::new(stdio))
+}

@@ -1,0 +1,160 @@
+//! One client on stdin and stdout, one message a line.
+
+use std::collections::VecDeque;
+use std::io::{self, ErrorKind, IsTerminal, Read};
+use std::ops::Range;
+use std::time::Instant;
+
+use mio::event::Event;
+use mio::{Registry, Token};
+use shellmux_protocol::{Incoming, LineFramer, Outgoing, Revision, Route};
+
+use super::{Ending, SessionId, Sessions, Transport};
+use crate::sys::{self, ClientInput, ClientOutput};
+
+const INPUT: Token = Token(0);
+const OUTPUT: Token = Token(1);
+const READ_SIZE: usize = 64 << 10;
+/// Reads and messages in one turn. A message can cost a spawn.
+const STEPS_PER_TURN: usize = 8;
+/// With this much unsent, no more requests are read until the client catches up.
+const MAX_BACKLOG: usize = 4 << 20;
+
+const WAITING: &str = "\
+shellmux is waiting for an MCP client to send JSON-RPC on stdin, one message a line. Try:
+  {\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"tools/call\",\"params\":{\"name\":\"run_command\",\"arguments\":{\"command\":\"ls\"}}}
+Ctrl-D ends it. `shellmux config` registers it with a client, and `shellmux --help` says more.
+";
+
+pub struct Stdio {
+    input: ClientInput,
+    output: ClientOutput,
+    session: Option<SessionId>,
+    framer: LineFramer,
+    buffer: Vec<u8>,
+    /// The part of `buffer` that the framer has yet to see.
+    unframed: Range<usize>,
+    unsent: VecDeque<u8>,
+    may_read: bool,
+    may_write: bool,
+    ending: Option<Ending>,
+}
+
+impl Stdio {
+    pub fn open(registry: &Registry) -> io::Result<Self> {
+        if io::stdin().is_terminal() {
+            sys::write_stderr(WAITING.as_bytes());
+        }
+        Ok(Self {
+            input: ClientInput::open(registry, INPUT)?,
+            output: ClientOutput::open(registry, OUTPUT)?,
+            session: None,
+            framer: LineFramer::default(),
+            buffer: vec![0; READ_SIZE],
+            unframed: 0..0,
+            unsent: VecDeque::new(),
+            may_read: true,
+            may_write: true,
+            ending: None,
+        })
+    }
+
+    fn can_receive(&self) -> bool {
+        self.ending.is_none()
+            && self.unsent.len() < MAX_BACKLOG
+            && (self.may_read || !self.unframed.is_empty())
+    }
+
+    /// Reads once if it has to, and frames up to one message.
+    fn step(&mut self) -> Option<Incoming> {
+        if self.unframed.is_empty() {
+            match self.input.read(&mut self.buffer) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => self.may_read = false,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Ok(0) | Err(_) => {
+                    self.ending = Some(Ending::InputEnded);
+                    return self.framer.finish();
+                }
+                Ok(count) => self.unframed = 0..count,
+            }
+        }
+        let mut rest = &self.buffer[self.unframed.clone()];
+        let message = self.framer.next_message(&mut rest);
+        self.unframed.start = self.unframed.end - rest.len();
+        message
+    }
+
+    fn lose_output(&mut self) {
+        (self.ending, self.unsent) = (Some(Ending::OutputClosed), VecDeque::new());
+    }
+}
+
+impl Transport for Stdio {
+    fn handle_event(&mut self, event: &Event) {
+        match event.token() {
+            INPUT => self.may_read = true,
+            _ if self.output.is_closed_by(event) => self.lose_output(),
+            _ => self.may_write = true,
+        }
+    }
+
+    fn receive(&mut self, _: &Registry, sessions: &mut Sessions, _: Instant) {
+        let session =
+            *self.session.get_or_insert_with(|| sessions.open(Revision::LAST_WITH_HANDSHAKE));
+        for _ in 0..STEPS_PER_TURN {
+            if self.can_receive()
+                && let Some(incoming) = self.step()
+            {
+                sessions.receive(session, Route::default(), incoming);
+            }
+        }
+    }
+
+    fn send(&mut self, _: SessionId, _: Route, outgoing: Outgoing) {
+        let text = match outgoing {
+            _ if self.ending == Some(Ending::OutputClosed) => return,
+            Outgoing::Progress(text) if self.may_write => text,
+            Outgoing::Interim(text) | Outgoing::Answer { text, .. } => text,
+            Outgoing::Progress(_) | Outgoing::Nothing => return,
+        };
+        self.unsent.extend(text.as_bytes());
+        self.unsent.push_back(b'\n');
+    }
+
+    fn flush(&mut self, registry: &Registry, sessions: &mut Sessions, _: Instant) {
+        while self.may_write && !self.unsent.is_empty() {
+            match self.output.write(registry, self.unsent.as_slices().0) {
+                Ok(count) => drop(self.unsent.drain(..count)),
+                Err(error) if error.kind() == ErrorKind::WouldBlock => self.may_write = false,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => {
+                    log::info!("cannot write to stdout: {error}");
+                    self.lose_output();
+                }
+            }
+        }
+        if let Some(session) = self.session.filter(|_| self.ending == Some(Ending::OutputClosed)) {
+            sessions.close(session);
+        }
+        if self.unsent.is_empty() {
+            self.unsent.clear();
+            self.unsent.shrink_to(4 * READ_SIZE);
+        }
+    }
+
+    fn next_deadline(&self, now: Instant) -> Option<Instant> {
+        self.can_receive().then_some(now)
+    }
+
+    fn has_unsent(&self) -> bool {
+        !self.unsent.is_empty()
+    }
+
+    fn ending(&self) -> Option<Ending> {
+        self.ending
+    }
+
+    fn is_scripted(&self) -> bool {
+        self.input.is_file()
+    }
+}
