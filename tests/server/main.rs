@@ -1,0 +1,9 @@
+//! The real binary, driven from outside with real processes.
+//!
+//! A test that needs more than Rust and a POSIX system, such as git or fish, is marked
+//! `#[cfg(feature = "host-tools")]`. With that feature it fails if its program is missing.
+
+mod support;
+
+#[cfg(unix)]
+mod running;

@@ -1,0 +1,71 @@
+//! Looking at, and signalling, the processes that a test started.
+
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use super::{Client, eventually};
+
+/// A command that writes its process id to `file`, and then sleeps for longer than any test runs.
+pub fn sleeper(file: &str) -> String {
+    format!("sh -c 'echo $$ > {file}; exec sleep 600'")
+}
+
+/// A negative `pid` names a group.
+pub fn signal(pid: i32, signal: i32) {
+    // SAFETY: no memory is passed.
+    assert_eq!(unsafe { libc::kill(pid, signal) }, 0, "cannot signal {pid}");
+}
+
+/// A zombie has ended, whether or not the machine's init collects it.
+pub fn is_alive(pid: u32) -> bool {
+    // SAFETY: no memory is passed, and signal 0 only asks.
+    let exists = unsafe { libc::kill(pid as i32, 0) } == 0;
+    exists && !status(pid, "State").is_some_and(|state| state.starts_with('Z'))
+}
+
+#[track_caller]
+pub fn assert_ends(pid: u32) {
+    eventually(&format!("the end of process {pid}"), || (!is_alive(pid)).then_some(()));
+}
+
+/// Sets both the soft and the hard limit of a resource for the command.
+pub fn limit(command: &mut Command, resource: i32, value: u64) {
+    let limit = libc::rlimit { rlim_cur: value, rlim_max: value };
+    // SAFETY: the closure makes one async-signal-safe call, on memory that it owns.
+    unsafe {
+        command.pre_exec(move || match libc::setrlimit(resource as _, &limit) {
+            0 => Ok(()),
+            _ => Err(std::io::Error::last_os_error()),
+        });
+    }
+}
+
+/// The process that runs the loop, which is the launched one's child.
+pub fn loop_pid(client: &mut Client) -> u32 {
+    client.run("echo $PPID").text.trim().parse().unwrap()
+}
+
+/// A line of `/proc/PID/status`, so only on Linux.
+pub fn status(pid: u32, key: &str) -> Option<String> {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    status.lines().find_map(|line| Some(line.strip_prefix(key)?.strip_prefix(':')?.trim().into()))
+}
+
+/// A size in `/proc/PID/status`, such as `VmHWM`.
+pub fn kibibytes(pid: u32, key: &str) -> u64 {
+    status(pid, key).unwrap().trim_end_matches(" kB").parse().unwrap()
+}
+
+pub fn descriptors(pid: u32) -> Vec<std::path::PathBuf> {
+    std::fs::read_dir(format!("/proc/{pid}/fd"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect()
+}
+
+/// Zombies too.
+pub fn children(pid: u32) -> Vec<u32> {
+    let all = std::fs::read_dir("/proc").unwrap();
+    let pids = all.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    pids.filter(|&child| status(child, "PPid") == Some(pid.to_string())).collect()
+}
