@@ -1,11 +1,9 @@
 //! Entry points for the fuzz targets and the policy benchmark. Each panics if a promise is broken.
 //! They are no stable interface.
 
-mod policy;
+pub mod policy;
 
 use crate::output::Cleaner;
-
-pub use policy::*;
 
 /// The cleaner never lets an escape, a carriage return or a NUL through, however it is fed.
 pub fn cleaner(bytes: &[u8]) {
