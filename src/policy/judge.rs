@@ -129,8 +129,8 @@ impl<'a> Judge<'a> {
             return None;
         }
         let name = self.naming().base_name(&program.text);
-        // zsh expands `=rm` to the path of rm.
-        let name = name.strip_prefix('=').unwrap_or(name);
+        // To zsh, `=rm` is the path of rm, and `{rm}` a group.
+        let name = name.trim_start_matches(['=', '{']).trim_end_matches('}');
         if name.contains(UNKNOWN) {
             let reason = "the program's name is computed when the command runs";
             self.doubt(program.source, reason, "Write the name out.");

@@ -1,6 +1,6 @@
 //! Walks a wrapper's arguments as `getopt_long` would, to find where its command begins.
 
-use super::wrappers::Wrapper;
+use super::wrappers::{Runs, Wrapper};
 use crate::shell::{Shape, UNKNOWN, Word};
 
 /// Options without their dashes, with spaces between. One letter is a short option.
@@ -108,6 +108,12 @@ impl<'w> Iterator for Arguments<'w> {
             self.options_ended = true;
             self.take();
             return Some(Argument::Operand);
+        }
+        // In dash and zsh, the script of `eval` or `trap` may begin with a dash.
+        if matches!(self.wrapper.runs, Runs::Evaluation | Runs::Handler)
+            && !word.text.bytes().all(|it| it == b'-' || it.is_ascii_alphabetic())
+        {
+            return None;
         }
         // `env -` is an option, even after `--`.
         if word.is("-") && (self.wrapper.assigns || self.operands_left > 0) {

@@ -38,7 +38,7 @@ pub(super) struct Wrapper {
     pub runs: Runs,
     /// Options that take a value.
     pub valued: Names,
-    /// Options whose value, if any, must touch them.
+    /// Options whose value, if any, must touch them, and those that begin a longer one's name.
     pub optional: Names,
     /// Options whose value is a script.
     pub script: Names,
@@ -102,7 +102,7 @@ pub(super) fn find(name: &str) -> Option<&'static Wrapper> {
             valued: "T P D sched-runtime sched-period sched-deadline", inert: "p m pid max",
             operands: 1, ..PLAIN
         },
-        "prlimit" => &Wrapper { valued: "o output", optional: "cpu", inert: "p pid", ..PLAIN },
+        "prlimit" => &Wrapper { valued: "o output",  inert: "p pid", ..PLAIN },
         "setpriv" => &Wrapper {
             valued: "ruid euid reuid rgid egid regid groups inh-caps ambient-caps bounding-set \
                      securebits pdeathsig selinux-label apparmor-profile",
@@ -141,7 +141,7 @@ pub(super) fn find(name: &str) -> Option<&'static Wrapper> {
                      map-users map-groups monotonic boottime",
             ..SHELL
         },
-        "nsenter" => &Wrapper { valued: "t S G W target setuid setgid wdns", ..SHELL },
+        "nsenter" => &Wrapper { valued: "t S G W target setuid setgid wdns", optional: "wd", ..SHELL },
         "script" => &Wrapper {
             valued: "B E I m O o T log-io echo log-in logging-format log-out output-limit log-timing",
             optional: "t", script: "c command", operands: 1, ..SHELL
@@ -157,7 +157,7 @@ pub(super) fn find(name: &str) -> Option<&'static Wrapper> {
             runs: Runs::ScriptWithInput,
             valued: "a C d E I j L n N P S arg-file colsep delimiter jobs max-args timeout delay \
                      halt joblog results retries sshlogin workdir tagstring block",
-            placeholder: "I", direct: "q quote", ..PLAIN
+            optional: "tag", placeholder: "I", direct: "q quote", ..PLAIN
         },
         "watch" => &Wrapper {
             runs: Runs::Script, valued: "n q interval equexit", optional: "d", direct: "x exec",
@@ -170,7 +170,8 @@ pub(super) fn find(name: &str) -> Option<&'static Wrapper> {
             runs: Runs::Actions(&["-x", "-X", "--exec", "--exec-batch"]), ..PLAIN
         },
 
-        "eval" => &Wrapper { runs: Runs::Evaluation, ..PLAIN },
+        "csh" | "tcsh" => &Wrapper { runs: Runs::File, script: "c", ..PLAIN },
+        "eval" => &Wrapper { runs: Runs::Evaluation, inert: "", ..PLAIN },
         "trap" => &Wrapper { runs: Runs::Handler, inert: "l p", ..PLAIN },
         "alias" => &Wrapper { runs: Runs::Aliases, ..PLAIN },
         "source" | "." => &Wrapper { runs: Runs::File, valued: "p", ..PLAIN },

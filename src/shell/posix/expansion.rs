@@ -189,10 +189,15 @@ impl Parser<'_, '_> {
                 let quoted = self.single_quoted()?;
                 self.excerpt(quoted, start, |inner| inner.expanding_text(draft))?;
             }
-            Some(b'$') if context == Context::Text && self.sees("$'") && self.as_bash() => {
+            Some(b'$') if self.sees("$'") && self.as_bash() => {
                 let mut decoded = Draft::default();
                 self.dollar(&mut decoded, Context::Bare)?;
-                self.excerpt(&decoded.text, start, |inner| inner.expanding_text(draft))?;
+                // Under double quotes, bash reads the decoded text as syntax.
+                if decoded.text.contains(['$', '`', '\'', '"', '\\', '(', '}']) {
+                    return Err(
+                        Cause::Invalid("shell syntax in `$'...'` in an expansion").at(start)
+                    );
+                }
             }
             Some(b'$') => self.dollar(draft, context)?,
             _ => return Ok(false),

@@ -87,9 +87,7 @@ impl<'a> Parser<'a, '_> {
     /// Reads an assignment if one is next. Otherwise the cursor stays, unless it passed a subscript.
     fn assignment(&mut self) -> Step<bool> {
         let start = self.at;
-        if self.peek().is_none_or(|first| first.is_ascii_digit()) {
-            return Ok(false);
-        }
+
         while self.peek().is_some_and(in_name) {
             self.take_while(in_name);
         }
