@@ -5,5 +5,11 @@
 
 mod support;
 
+#[cfg(all(unix, feature = "host-tools"))]
+mod differential;
+#[cfg(unix)]
+mod policy;
 #[cfg(unix)]
 mod running;
+#[cfg(unix)]
+mod sandbox;
