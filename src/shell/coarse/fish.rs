@@ -5,8 +5,8 @@ use crate::shell::error::{Cause, Step};
 use crate::shell::word::Draft;
 use crate::shell::{Event, Shape, Word};
 
-const BEFORE_A_COMMAND: [&str; 10] =
-    ["and", "or", "not", "!", "if", "else", "while", "begin", "{", "}"];
+const BEFORE_A_COMMAND: [&str; 11] =
+    ["time", "and", "or", "not", "!", "if", "else", "while", "begin", "{", "}"];
 const BEFORE_DATA: [&str; 5] = ["end", "for", "function", "switch", "case"];
 
 impl<'a> Scanner<'a, '_> {
@@ -16,10 +16,8 @@ impl<'a> Scanner<'a, '_> {
             self.take_while(|it| matches!(it, ' ' | '\t' | '\r'));
             if self.eat("\\\n") {
                 self.found.open_ended |= self.rest().is_empty();
-                // Comment lines after a continuation do not end the command.
-                while self.rest().trim_start_matches([' ', '\t']).starts_with('#') {
-                    self.take_while(|it| it != '\n');
-                    self.eat("\n");
+                if self.rest().trim_start_matches([' ', '\t']).starts_with('#') {
+                    return Err(Cause::Invalid("a comment in a continued line").at(self.at));
                 }
             } else if self.eat_comment("\n") {
                 continue;
@@ -45,11 +43,12 @@ impl<'a> Scanner<'a, '_> {
 
     fn fish_command(&mut self, mut words: &[Word]) {
         while let [first, rest @ ..] = words {
-            let assigned = first.source.split_once('=').map(|it| it.0);
-            if let Some(name) = assigned.filter(|it| it.chars().all(in_name)) {
+            if let Some(name) = assigned(first.source) {
                 self.visitor.event(Event::Assignment(name, None));
             } else if is_one_of(first, &BEFORE_DATA) {
                 return;
+            } else if first.is("time") && rest.first().is_some_and(|it| it.text.starts_with('-')) {
+                break;
             } else if !is_one_of(first, &BEFORE_A_COMMAND) {
                 break;
             }
@@ -61,8 +60,14 @@ impl<'a> Scanner<'a, '_> {
     fn fish_word(&mut self) -> Step<Word<'a>> {
         let start = self.at;
         let mut draft = Draft::default();
+        let mut open_brackets = 0_usize;
         while let Some(next) = self.peek().filter(|it| !" \t\r\n;&|)<>".contains(*it)) {
             self.next();
+            match next {
+                '[' | '{' => open_brackets += 1,
+                ']' | '}' => open_brackets = open_brackets.saturating_sub(1),
+                _ => {}
+            }
             match next {
                 '\'' | '"' => self.fish_quoted(next, &mut draft)?,
                 '(' => {
@@ -75,13 +80,16 @@ impl<'a> Scanner<'a, '_> {
                 }
                 '*' | '?' => draft.unknown(Shape::Pattern),
                 '~' if draft.text.is_empty() => draft.unknown(Shape::Single),
-                '{' if self.eat("}") => draft.text.push_str("{}"),
+                '{' if self.peek() == Some('}') => draft.text.push(next),
                 '{' if self.peek().is_some_and(|it| !it.is_whitespace()) => {
                     draft.unknown(Shape::Several);
                 }
                 '}' if draft.shape >= Shape::Several => draft.unknown(Shape::Several),
                 '\\' => match self.next() {
                     Some('\n') => self.found.open_ended |= self.rest().is_empty(),
+                    Some(' ' | '\t') if self.peek() == Some('#') => {
+                        return Err(Cause::Invalid("`#` after an escaped space").at(self.at));
+                    }
                     Some('n') => draft.text.push('\n'),
                     Some('t') => draft.text.push('\t'),
                     Some('x' | 'X' | 'u' | 'U' | 'c' | '0'..='7') => draft.unknown(Shape::Single),
@@ -89,6 +97,17 @@ impl<'a> Scanner<'a, '_> {
                 },
                 _ => draft.text.push(next),
             }
+        }
+        // From fish 3.5 on, this `&` is part of the value, and the command is still to come.
+        let after_ampersand = self.rest().strip_prefix('&').and_then(|it| it.chars().next());
+        if assigned(self.since(start)).is_some()
+            && after_ampersand.is_some_and(|it| !" \t\n&;".contains(it))
+        {
+            return Err(Cause::Invalid("`&` in an unquoted value").at(self.at));
+        }
+        // fish would read on to the closing bracket, and take all of that for one word.
+        if open_brackets > 0 && !matches!(self.since(start), "[" | "{") {
+            return Err(Cause::Invalid("a space or operator inside brackets").at(start));
         }
         Ok(draft.finish(self.since(start)))
     }
@@ -117,6 +136,11 @@ impl<'a> Scanner<'a, '_> {
             }
         }
     }
+}
+
+/// The name in `name=value`.
+fn assigned(word: &str) -> Option<&str> {
+    word.split_once('=').map(|it| it.0).filter(|name| name.chars().all(in_name))
 }
 
 fn in_name(character: char) -> bool {
