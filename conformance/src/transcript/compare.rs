@@ -11,8 +11,9 @@ use crate::breach::excerpt;
 
 pub struct Comparer {
     free: Vec<String>,
+    free_text: Vec<Regex>,
     handles: Vec<String>,
-    text: Vec<Regex>,
+    handle_text: Vec<Regex>,
     /// Each recorded handle, with the one that this server picked in its place.
     renamed: Vec<(String, String)>,
 }
@@ -20,11 +21,15 @@ pub struct Comparer {
 impl Comparer {
     pub fn new(marks: &Marks) -> Result<Self, String> {
         marks.free.iter().chain(&marks.handles).try_for_each(|pointer| check_pointer(pointer))?;
-        let text: Result<_, _> = marks.text.iter().map(|pattern| Regex::new(pattern)).collect();
+        let compile = |patterns: &[String]| {
+            let all: Result<_, _> = patterns.iter().map(|pattern| Regex::new(pattern)).collect();
+            all.map_err(|error| format!("a mark for text is wrong: {error}"))
+        };
         Ok(Self {
             free: marks.free.clone(),
+            free_text: compile(&marks.free_text)?,
             handles: marks.handles.clone(),
-            text: text.map_err(|error| format!("a `text` mark is wrong: {error}"))?,
+            handle_text: compile(&marks.handle_text)?,
             renamed: Vec::new(),
         })
     }
@@ -36,15 +41,10 @@ impl Comparer {
         got: &Value,
         free: &[String],
     ) -> Result<(), String> {
-        for pointer in self.handles.iter().flat_map(|pattern| expand(pattern, expected)) {
-            let [old, new] =
-                [expected, got].map(|frame| frame.pointer(&pointer).and_then(Value::as_str));
+        for (old, new) in self.handle_pairs(expected, got) {
             // A handle that is known already must stay what it was.
-            if let (Some(old), Some(new)) = (old, new)
-                && !old.is_empty()
-                && self.renamed.iter().all(|(known, _)| known != old)
-            {
-                self.renamed.push((old.to_owned(), new.to_owned()));
+            if !old.is_empty() && self.renamed.iter().all(|(known, _)| *known != old) {
+                self.renamed.push((old, new));
             }
         }
         let mut expected = expected.clone();
@@ -52,6 +52,19 @@ impl Comparer {
         let patterns = self.free.iter().chain(free);
         let free = patterns.flat_map(|pattern| expand(pattern, &expected)).collect();
         self.difference("", Some(&expected), Some(got), &free)
+    }
+
+    fn handle_pairs(&self, expected: &Value, got: &Value) -> Vec<(String, String)> {
+        let [old_text, new_text] = [expected, got].map(Value::to_string);
+        let in_text = self.handle_text.iter().flat_map(|pattern| {
+            let found = |text| pattern.find_iter(text).map(|found| found.as_str());
+            found(&old_text).zip(found(&new_text))
+        });
+        let pointers = self.handles.iter().flat_map(|pattern| expand(pattern, expected));
+        let in_fields = pointers.filter_map(|pointer| {
+            expected.pointer(&pointer)?.as_str().zip(got.pointer(&pointer)?.as_str())
+        });
+        in_fields.chain(in_text).map(|(old, new)| (old.to_owned(), new.to_owned())).collect()
     }
 
     /// Puts this server's handles in the place of the recorded ones.
@@ -84,7 +97,7 @@ impl Comparer {
 
     fn masked(&self, text: &str) -> String {
         let mask = |text: String, pattern: &Regex| pattern.replace_all(&text, "\0").into_owned();
-        self.text.iter().fold(text.to_owned(), mask)
+        self.free_text.iter().fold(text.to_owned(), mask)
     }
 
     fn difference(
@@ -198,8 +211,17 @@ mod tests {
     }
 
     #[test]
+    fn a_handle_in_text_reaches_the_clients_later_frames() {
+        let mut handles = comparer(json!({"handle_text": [r"j\d+"]}));
+        assert_eq!(handles.compare(&json!(["[job j1]"]), &json!(["[job j22]"]), &[]), Ok(()));
+        let mut arguments = json!({"job": "j1"});
+        handles.rename(&mut arguments);
+        assert_eq!(arguments, json!({"job": "j22"}));
+    }
+
+    #[test]
     fn marked_text_frees_only_its_part_of_a_string() {
-        let mut text = comparer(json!({"text": [r"pid \d+"]}));
+        let mut text = comparer(json!({"free_text": [r"pid \d+"]}));
         let mut fits = |got| text.compare(&json!(["up, pid 1"]), &json!([got]), &[]).is_ok();
         assert!(fits("up, pid 234"));
         assert!(!fits("down, pid 1"));

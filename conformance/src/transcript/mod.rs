@@ -45,16 +45,18 @@ pub struct Header {
 
 /// What may differ from run to run in the server's frames. Fields are named by JSON pointers, in
 /// which `*` stands for every key or index.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Marks {
     /// Fields that need only keep their type. Where the frame has none, one may appear.
     pub free: Vec<String>,
-    /// Strings that the server picks and that recur, such as job ids. The new value takes the old
-    /// one's place in every later frame of either side.
-    pub handles: Vec<String>,
     /// Regular expressions for the parts of a string that are not compared.
-    pub text: Vec<String>,
+    pub free_text: Vec<String>,
+    /// Fields with a string that the server picks and that recurs, such as a cursor. The new value
+    /// takes the old one's place in every later frame of either side.
+    pub handles: Vec<String>,
+    /// Regular expressions for handles inside a string, such as the id of a job.
+    pub handle_text: Vec<String>,
 }
 
 /// One frame: exactly one of `client`, `client_text` and `server` is set.
@@ -151,7 +153,7 @@ impl Marks {
     }
 
     fn is_empty(&self) -> bool {
-        self.free.is_empty() && self.handles.is_empty() && self.text.is_empty()
+        *self == Self::default()
     }
 }
 

@@ -1,0 +1,131 @@
+//! The real binary under `mcp-conformance`: every transcript, every check and every benchmark row.
+
+// The transcripts' commands are written for a POSIX shell.
+#![cfg(unix)]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
+
+use serde_json::json;
+use shellmux_conformance::check::{self, Call, Status};
+use shellmux_conformance::transcript::{ReplayOptions, Transcript, replay};
+use shellmux_conformance::{Revision, ServerCommand};
+use tempfile::TempDir;
+
+const TIMEOUT: Duration = Duration::from_secs(60);
+
+fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn transcripts(folder: &str) -> PathBuf {
+    in_repository("conformance/transcripts").join(folder)
+}
+
+fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let files: Vec<_> = paths.filter(|path| path.extension() == Some("jsonl".as_ref())).collect();
+    assert!(!files.is_empty(), "{} holds no transcript", folder.display());
+    files
+}
+
+fn shellmux(workdir: &TempDir) -> ServerCommand {
+    ServerCommand::new(env!("CARGO_BIN_EXE_shellmux"))
+        .args([Path::new("--workdir"), workdir.path()])
+}
+
+#[test]
+fn every_transcript_replays() {
+    let mut report = String::new();
+    for folder in fs::read_dir(transcripts("")).unwrap().map(|entry| entry.unwrap().path()) {
+        let config = folder.join("shellmux.json");
+        let config_args = config.exists().then(|| [Path::new("--config"), &config]);
+        for file in files_in(&folder) {
+            let workdir = TempDir::new().unwrap();
+            let server = shellmux(&workdir).args(config_args.into_iter().flatten());
+            let options = ReplayOptions { server, timeout: TIMEOUT, schemas: None };
+            for failure in replay(&Transcript::load(&file).unwrap(), &options).unwrap() {
+                report += &format!("{}:{}\n{}\n", file.display(), failure.line, failure.breach);
+            }
+        }
+    }
+    assert!(
+        report.is_empty(),
+        "{report}\nIf the change is meant, run conformance/clients/record.sh"
+    );
+}
+
+#[test]
+fn each_published_transcript_with_a_call_is_also_replayed_with_its_tools() {
+    let client_lines = |file: &Path| -> Vec<String> {
+        let entries = Transcript::load(file).unwrap().entries;
+        entries.iter().filter_map(|(_, entry)| entry.client_line().map(Into::into)).collect()
+    };
+    for file in files_in(&transcripts("published")) {
+        let lines = client_lines(&file);
+        if lines.iter().any(|line| line.contains("tools/call")) {
+            let twin = transcripts("published-with-tools").join(file.file_name().unwrap());
+            assert_eq!(lines, client_lines(&twin));
+        }
+    }
+}
+
+fn check_revision(revision: Revision) {
+    let workdir = TempDir::new().unwrap();
+    let call =
+        |command| Call { name: "run_command".into(), arguments: json!({"command": command}) };
+    let report = check::check(&check::Options {
+        server: shellmux(&workdir).args(["--ask", "echo asked"]),
+        calls: vec![call("echo slow; sleep 1"), call("echo asked")],
+        revisions: vec![revision],
+        timeout: TIMEOUT,
+        schemas: None,
+    })
+    .unwrap();
+    assert!(report.passed, "{report}");
+
+    // On purpose: a model reads a command's output better as plain text than as escaped JSON.
+    let intended = (revision >= Revision::Jun2025).then_some("structured-also-as-text");
+    let warned = report.revisions[0].findings.iter().filter(|one| one.status == Status::Warn);
+    assert!(warned.map(|one| one.check).eq(intended), "{report}");
+}
+
+#[test]
+fn every_check_holds_in_every_revision() {
+    thread::scope(|scope| {
+        for revision in Revision::ALL {
+            scope.spawn(move || check_revision(revision));
+        }
+    });
+}
+
+#[test]
+fn the_manual_lists_the_checks_as_they_are() {
+    let manual = fs::read_to_string(in_repository("docs/conformance.md")).unwrap();
+    let listed = manual.replace("\r\n", "\n").contains(&check::markdown_table());
+    assert!(listed, "put the output of `mcp-conformance check --list` in docs/conformance.md");
+}
+
+/// The benchmark reads memory from `/proc`.
+#[cfg(target_os = "linux")]
+#[test]
+fn every_benchmark_row_gets_right_answers() {
+    use shellmux_conformance::bench::{self, Contender};
+
+    let workdir = TempDir::new().unwrap();
+    let contender = Contender {
+        stdin_key: Some("stdin".into()),
+        background: Some(json!({"background": true})),
+        config_arg: Some("@{file}".into()),
+        ..Contender::new("shellmux".into(), shellmux(&workdir))
+    };
+    let options = bench::Options { contenders: vec![contender], quick: true, ..Default::default() };
+    let report = bench::run(&options).unwrap();
+    for name in ["simple", "flood-memory", "jobs-ratio", "ping", "scale-stdin", "scale-config"] {
+        assert!(report.measures.iter().any(|measure| measure.name == name), "no {name}:\n{report}");
+    }
+    let mut figures = report.measures.iter().flat_map(|measure| &measure.figures);
+    assert!(figures.all(|figure| figure.value.is_some_and(|value| value > 0.0)), "{report}");
+}
