@@ -4,6 +4,7 @@ mod capture;
 mod clean;
 mod excerpt;
 mod log;
+mod needle;
 mod page;
 mod search;
 mod spool;
@@ -13,8 +14,9 @@ pub use capture::{Capture, Stream};
 pub use clean::Cleaner;
 pub use excerpt::{Excerpt, Fitted};
 pub use log::Log;
+pub use needle::{Needle, Sighting};
 pub use page::Page;
-pub use search::{ErrorSearch, MAX_NEEDLE, Needle, Sighting, TextSearch};
+pub use search::{ErrorSearch, MAX_NEEDLE, TextSearch};
 pub use spool::Spool;
 
 /// The start of `text`, at most `limit` bytes of it, with a mark if there was more.

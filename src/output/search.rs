@@ -6,15 +6,13 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::{Capture, Log, Page, abridge, count_lines, whole_characters};
+use super::{Log, Page, abridge, count_lines, whole_characters};
 
 /// The longest text that can be searched or waited for, in bytes.
 pub const MAX_NEEDLE: usize = 1024;
 const STEP: u64 = 128 << 10;
 const MAX_ERROR_LINES: usize = 10;
 const MAX_FOUND_LINE: usize = 400;
-/// This much of what was typed before a needle tells its echo from a real sighting.
-const ECHO_CONTEXT: usize = 12;
 const ERROR_WORDS: [&str; 12] = [
     "error",
     "err!",
@@ -29,23 +27,6 @@ const ERROR_WORDS: [&str; 12] = [
     "undefined reference",
     "segmentation fault",
 ];
-
-/// Text that a call waits for.
-pub struct Needle {
-    text: String,
-    from: u64,
-    searched: u64,
-    /// What precedes the text where a terminal merely echoes it.
-    echoes: Vec<String>,
-}
-
-#[derive(PartialEq, Eq)]
-pub enum Sighting {
-    Seen,
-    NotYet,
-    /// There is more log to search before that can be said.
-    Searching,
-}
 
 /// Finds the lines that hold a text, in any case.
 pub struct TextSearch {
@@ -71,56 +52,6 @@ pub struct ErrorSearch {
 struct Lines {
     range: Range<u64>,
     last_match: u64,
-}
-
-impl Needle {
-    /// Looks in the output from offset `from` on. `echoed` is what a terminal was just sent.
-    pub fn new(text: &str, from: u64, echoed: &str) -> Self {
-        let before = |(at, _)| {
-            let start = echoed.ceil_char_boundary(usize::saturating_sub(at, ECHO_CONTEXT));
-            echoed[start..at].rsplit(['\n', '\r']).next().filter(|context| !context.is_empty())
-        };
-        let echoes =
-            echoed.match_indices(text).take(16).filter_map(before).map(String::from).collect();
-        Self { text: text.into(), from, searched: from, echoes }
-    }
-
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
-    pub fn look(&mut self, capture: &Capture) -> Sighting {
-        let log = &capture.log;
-        self.searched = self.searched.max(log.start());
-        let overlap = (self.text.len() + ECHO_CONTEXT) as u64;
-        let start = self.searched.saturating_sub(overlap).max(self.from).max(log.start());
-        // Larger than what one turn reads, so that the search keeps up with a flood.
-        let end = log.end().min(self.searched + 8 * STEP);
-        let bytes = log.read(start..end);
-        if self.is_in(&bytes, (self.searched - start) as usize) {
-            return Sighting::Seen;
-        }
-        self.searched = end;
-        if end < log.end() {
-            return Sighting::Searching;
-        }
-        let recent = &bytes[bytes.len().saturating_sub(overlap as usize)..];
-        let is_in_open_line =
-            |line: &&str| self.is_in(&[recent, line.as_bytes()].concat(), recent.len());
-        if capture.open_lines().iter().any(is_in_open_line) {
-            Sighting::Seen
-        } else {
-            Sighting::NotYet
-        }
-    }
-
-    /// Whether the text ends somewhere after the first `old` bytes, other than as an echo.
-    fn is_in(&self, bytes: &[u8], old: usize) -> bool {
-        let skipped = (old + 1).saturating_sub(self.text.len()).min(bytes.len());
-        memmem::find_iter(&bytes[skipped..], &self.text).any(|at| {
-            !self.echoes.iter().any(|echo| bytes[..skipped + at].ends_with(echo.as_bytes()))
-        })
-    }
 }
 
 impl Lines {
