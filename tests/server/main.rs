@@ -5,11 +5,27 @@
 
 mod support;
 
+#[cfg(unix)]
+mod approvals;
+#[cfg(unix)]
+mod configured;
 #[cfg(all(unix, feature = "host-tools"))]
 mod differential;
+#[cfg(target_os = "linux")]
+mod faults;
+#[cfg(unix)]
+mod jobs;
+#[cfg(unix)]
+mod lifetime;
+#[cfg(unix)]
+mod output;
 #[cfg(unix)]
 mod policy;
 #[cfg(unix)]
 mod running;
 #[cfg(unix)]
 mod sandbox;
+mod settings;
+#[cfg(target_os = "linux")]
+mod soak;
+mod wire;

@@ -7,7 +7,7 @@ use super::{Client, eventually};
 
 /// A command that writes its process id to `file`, and then sleeps for longer than any test runs.
 pub fn sleeper(file: &str) -> String {
-    format!("sh -c 'echo $$ > {file}; exec sleep 600'")
+    format!("sh -c 'echo $$ > {file}; sleep 600'")
 }
 
 /// A negative `pid` names a group.

@@ -1,0 +1,180 @@
+//! `--ask`, in both eras, and the audit log.
+
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::{Value, json};
+
+use crate::support::{Answer, Client, Scratch, assert_contains, stateless_meta};
+
+fn with_handshake(scratch: &Scratch, flags: &[&str]) -> Client {
+    let mut client = scratch.serve(&[&["--ask", "touch"], flags].concat());
+    client.initialize("2025-11-25", json!({ "elicitation": {} }));
+    client
+}
+
+fn question(client: &mut Client) -> Value {
+    client.expect(|message| message["method"] == "elicitation/create")
+}
+
+fn reply(client: &mut Client, question: &Value, action: &str) {
+    client.send(&json!({ "jsonrpc": "2.0", "id": question["id"], "result": { "action": action } }));
+}
+
+fn stateless_call(
+    client: &mut Client,
+    arguments: Value,
+    asked: &Value,
+    action: Option<&str>,
+) -> Value {
+    let responses = action.map(|action| json!({ "approval": { "action": action } }));
+    client.request(
+        "tools/call",
+        json!({
+            "name": "run_command",
+            "arguments": arguments,
+            "requestState": asked["result"]["requestState"],
+            "inputResponses": responses,
+            "_meta": stateless_meta(json!({ "elicitation": { "form": {} } })),
+        }),
+    )
+}
+
+#[test]
+fn with_a_handshake_only_a_yes_runs_the_command_and_only_once() {
+    let scratch = Scratch::new();
+    let mut client = with_handshake(&scratch, &[]);
+    for action in ["decline", "cancel", "accept"] {
+        let id = client.begin_call(
+            "run_command",
+            json!({ "command": "touch x; echo ran >> log #\u{1b}[2K", "stdin": "the input" }),
+        );
+        let asked = question(&mut client);
+        ["echo ran >> log #\\u{1b}", "the input"]
+            .iter()
+            .for_each(|part| assert_contains(asked["params"]["message"].as_str().unwrap(), part));
+        reply(&mut client, &asked, action);
+        reply(&mut client, &asked, "accept");
+        assert_eq!(client.answer(id).is_error, action != "accept");
+    }
+    assert_eq!(client.run("cat log").text, "ran\n");
+}
+
+#[test]
+fn a_question_is_withdrawn_when_it_expires_or_its_call_is_cancelled() {
+    let scratch = Scratch::new();
+    for (limit, cancels) in [("0.05", false), ("600", true)] {
+        let mut client = with_handshake(&scratch, &["--approval-timeout", limit]);
+        let id = client.begin_call("run_command", json!({ "command": "touch x" }));
+        let asked = question(&mut client);
+        if cancels {
+            client.cancel(id);
+        } else {
+            client.answer(id).assert_error("expired");
+        }
+        assert_eq!(
+            client.expect(|message| message["method"] == "notifications/cancelled")["params"]["requestId"],
+            asked["id"]
+        );
+        reply(&mut client, &asked, "accept");
+        assert_eq!(client.run("ls").text, "[exit 0, no output]");
+    }
+}
+
+#[test]
+fn a_stateless_approval_covers_one_use_of_one_request() {
+    let scratch = Scratch::new();
+    let mut client = scratch.serve(&["--ask", "touch"]);
+    let arguments = || json!({ "command": "touch x" });
+    let ask = |client: &mut Client| stateless_call(client, arguments(), &Value::Null, None);
+    let forged = json!({ "result": { "requestState": "made up" } });
+    Answer::of(&stateless_call(&mut client, arguments(), &forged, Some("accept")))
+        .assert_error("never given");
+    assert_eq!(
+        stateless_call(&mut client, arguments(), &Value::Null, Some("accept"))["result"]["resultType"],
+        "input_required"
+    );
+    for changed in [
+        json!({ "command": "touch y" }),
+        json!({ "command": "touch x", "stdin": "y" }),
+        json!({ "command": "touch x", "tty": true }),
+    ] {
+        let asked = ask(&mut client);
+        Answer::of(&stateless_call(&mut client, changed, &asked, Some("accept")))
+            .assert_error("other arguments");
+    }
+    let asked = ask(&mut client);
+    let asked = stateless_call(&mut client, arguments(), &asked, None);
+    assert!(!scratch.has("x") && !scratch.has("y"));
+    assert!(
+        !Answer::of(&stateless_call(&mut client, arguments(), &asked, Some("accept"))).is_error
+    );
+    assert!(scratch.has("x"));
+    Answer::of(&stateless_call(&mut client, arguments(), &asked, Some("accept")))
+        .assert_error("used already");
+}
+
+#[test]
+fn a_client_that_cannot_ask_is_told_so() {
+    let scratch = Scratch::new();
+    let mut client = scratch.serve(&["--ask", "touch"]);
+    client.initialize("2025-11-25", json!({ "elicitation": { "url": {} } }));
+    client.run("touch x").assert_error("cannot ask");
+    let params = json!({ "name": "terminal", "arguments": { "command": "touch x" }, "_meta": stateless_meta(json!({})) });
+    assert_eq!(client.request("tools/call", params)["error"]["code"], -32021);
+    assert!(!scratch.has("x"));
+}
+
+#[test]
+fn a_line_for_a_shell_job_is_asked_about_too() {
+    let scratch = Scratch::new();
+    let mut client = with_handshake(&scratch, &[]);
+    let job = client
+        .call("run_command", json!({ "command": "sh", "background": true }))
+        .field("job")
+        .to_owned();
+    client.call("job_input", json!({ "job": job, "text": "tou", "wait": 0 }));
+    let id = client.begin_call(
+        "job_input",
+        json!({ "job": job, "text": "ch x; echo done\n", "wait_for": "done" }),
+    );
+    let asked = question(&mut client);
+    assert_contains(asked["params"]["message"].as_str().unwrap(), "touch x");
+    reply(&mut client, &asked, "accept");
+    assert_eq!(client.answer(id).field("output"), "done\n");
+    assert!(scratch.has("x"));
+}
+
+#[test]
+fn the_audit_log_is_private_and_holds_no_output_or_stdin() {
+    let scratch = Scratch::new();
+    let path = scratch.write("audit", "");
+    let mut client = scratch.serve(&["--audit-log", "audit"]);
+    let answer = client
+        .call("run_command", json!({ "command": "cat; wc -l < audit\nexit 3", "stdin": "SECRET" }));
+    assert_eq!(
+        answer.field("stdout").replace(' ', ""),
+        "SECRET1\n",
+        "the line is written before the command runs"
+    );
+    client.run("rm nothing");
+    let job = client
+        .call("run_command", json!({ "command": "sh", "background": true }))
+        .field("job")
+        .to_owned();
+    client.call("job_input", json!({ "job": job, "text": "exit 4\n", "wait_for": "never" }));
+
+    let text = scratch.read("audit");
+    let lines: Vec<Value> = text.lines().map(|line| line.parse().unwrap()).collect();
+    let events: Vec<_> = lines.iter().map(|line| line["event"].as_str().unwrap()).collect();
+    assert_eq!(events, ["started", "ended", "refused", "started", "input", "ended"]);
+    assert!(lines.iter().all(|line| line["v"] == 1
+        && line["time"].is_string()
+        && line["workdir"] == scratch.path().to_str().unwrap()));
+    assert_eq!((&lines[1]["exit_code"], &lines[1]["run"]), (&json!(3), &lines[0]["run"]));
+    assert_eq!(
+        (&lines[4]["tool"], &lines[4]["command"]),
+        (&json!("job_input"), &json!("exit 4\n"))
+    );
+    assert!(!text.contains("SECRET"));
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
