@@ -19,7 +19,7 @@ pub(super) struct Loose {
 
 impl Loose {
     pub fn expansion(&mut self, word: &Word) {
-        keep(&mut self.expansions, word.source);
+        keep(&mut self.expansions, &word.source.replace("\\\n", ""));
     }
 
     pub fn assignment(&mut self, name: &str, value: &Word) {

@@ -110,7 +110,7 @@ impl<'a> Parser<'a, '_> {
         } else {
             self.word()?
         };
-        self.visitor.event(Event::Assignment(name, value.as_ref()));
+        self.visitor.event(Event::Assignment(&name.replace("\\\n", ""), value.as_ref()));
         Ok(true)
     }
 
