@@ -83,6 +83,13 @@ impl Incoming {
         })
     }
 
+    pub fn messages(&self) -> &[Message] {
+        match self {
+            Self::Single(message) => std::slice::from_ref(message),
+            Self::Batch(messages) => messages,
+        }
+    }
+
     pub(crate) fn too_long(skimmer: Skimmer) -> Self {
         let error = Error::invalid_request(format_args!(
             "the message is longer than the limit of {} MiB; send large input in parts",

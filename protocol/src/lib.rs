@@ -20,6 +20,7 @@ pub use envelope::{Id, Incoming, Message};
 pub use error::{Error, code};
 pub use framing::LineFramer;
 pub use json::Object;
+pub use metadata::VERSION_KEY;
 pub use revision::Revision;
 pub use session::{Consent, Event, Outgoing, Route, Session, Ticket, ToolCall};
 

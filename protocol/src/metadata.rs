@@ -7,7 +7,8 @@ use crate::error::{Error, clip, code};
 use crate::json::Object;
 use crate::revision::Revision;
 
-const VERSION: &str = "io.modelcontextprotocol/protocolVersion";
+/// The key in `_meta` under which a request states its revision.
+pub const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 const CAPABILITIES: &str = "io.modelcontextprotocol/clientCapabilities";
 
 /// The terms on which a request is served.
@@ -31,10 +32,10 @@ impl Terms {
 
     /// `None` if the request has none of the stateless revision's metadata.
     pub(crate) fn from_meta(meta: &Object) -> Result<Option<Self>, Error> {
-        if meta.get(VERSION).is_none() && meta.get(CAPABILITIES).is_none() {
+        if meta.get(VERSION_KEY).is_none() && meta.get(CAPABILITIES).is_none() {
             return Ok(None);
         }
-        let asked = meta.string(VERSION).ok_or_else(Self::missing)?;
+        let asked = meta.string(VERSION_KEY).ok_or_else(Self::missing)?;
         let revision = Revision::named(&asked).ok_or_else(|| Error::unsupported_version(&asked))?;
         let capabilities = meta.object(CAPABILITIES).ok_or_else(Self::missing)?;
         Ok(Some(Self::new(revision, &capabilities)))
@@ -42,7 +43,7 @@ impl Terms {
 
     pub(crate) fn missing() -> Error {
         Error::invalid_params(format_args!(
-            "`_meta` must hold the string `{VERSION}` and the object `{CAPABILITIES}`"
+            "`_meta` must hold the string `{VERSION_KEY}` and the object `{CAPABILITIES}`"
         ))
     }
 

@@ -44,6 +44,11 @@ fn describe(settings: &Settings, launcher: &Launcher) -> String {
         let network = if sandbox.network { "open" } else { "denied" };
         text += &format!("Sandbox: writes in {}; the network is {network}\n", folders.join(", "));
     }
+    #[cfg(feature = "http")]
+    if let Some(http) = &settings.http {
+        let callers = if http.token.is_some() { "those with the token" } else { "anyone" };
+        text += &format!("HTTP: {}, for {callers}\n", http.address);
+    }
     text += "Tools:\n";
     for (_, tool) in tools::offered(settings, launcher) {
         text += &format!("  {:<24} {}\n", tool.name, tool.title);

@@ -35,6 +35,18 @@ pub const SERVER: &[(&str, &[Flag])] = &[
         ("no-network", "", "deny commands the network; implies --sandbox"),
         ("audit-log", "FILE", "append a JSON line for each command"),
     ]),
+    ("HTTP", &[
+        ("http", "ADDR", "listen here, not on stdin; a bare port means 127.0.0.1"),
+        ("token-file", "FILE", "holds the bearer token [SHELLMUX_TOKEN; else a fresh one, printed]"),
+        ("no-auth", "", "ask for no token; only on loopback"),
+        ("allow-host", "NAME", "also answer to this Host; repeat for more"),
+        ("allow-origin", "ORIGIN", "let pages of this origin call; repeat for more"),
+        ("max-connections", "N", "the most requests and streams at once [1024]"),
+        ("max-sessions", "N", "the most sessions [1024]"),
+        ("request-timeout", "S", "how long a client may take to send, or stop reading [30]"),
+        ("session-timeout", "S", "end a session that is idle for this long [86400]"),
+        ("heartbeat", "S", "the longest silence on a stream [15]"),
+    ]),
     ("Other", &[
         ("log-level", "LEVEL", "ERROR, WARN, INFO, DEBUG or TRACE [LOG_LEVEL; WARN, or INFO in a file]"),
         ("log-dir", "DIR", "log to shellmux.log in this folder, not to stderr [LOG_DIR]"),

@@ -15,6 +15,7 @@ shellmux is an MCP server through which an assistant runs commands.
 
 Usage:
   shellmux [OPTIONS] [@CONFIG]                  serve on stdin and stdout
+  shellmux --http ADDR [OPTIONS] [@CONFIG]      serve over HTTP
   shellmux check [OPTIONS] [@CONFIG] [-- CMD]   validate the settings, or explain the verdict on CMD
 ";
 const BAD_USAGE: u8 = 2;

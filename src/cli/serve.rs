@@ -12,6 +12,10 @@ use crate::transport;
 
 pub fn serve(settings: Settings) -> Result<ExitCode, String> {
     let cannot_start = |error| format!("cannot start: {error}");
+    #[cfg(feature = "http")]
+    if let Some(http) = &settings.http {
+        http.hide_token();
+    }
     // This closes inherited descriptors, so it comes after the settings and before all else.
     let host = Host::start(settings.max_processes, settings.keep_detached).map_err(cannot_start)?;
     logging::start(&settings.log)?;
@@ -28,7 +32,7 @@ pub fn serve(settings: Settings) -> Result<ExitCode, String> {
     let poll = mio::Poll::new().map_err(cannot_start)?;
     let registry = poll.registry().try_clone().map_err(cannot_start)?;
     let supervisor = Supervisor::new(host, registry, launcher, &settings).map_err(cannot_start)?;
-    let transport = transport::open(poll.registry())?;
+    let transport = transport::open(&settings, poll.registry())?;
     let tools = Tools::new(settings, supervisor, audit);
     Ok(match Server::new(poll, transport, tools).run() {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,7 +1,12 @@
 //! Entry points for the fuzz targets and the policy benchmark. Each panics if a promise is broken.
 //! They are no stable interface.
 
+#[cfg(feature = "http")]
+mod http;
 pub mod policy;
+
+#[cfg(feature = "http")]
+pub use http::http;
 
 use crate::output::Cleaner;
 

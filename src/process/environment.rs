@@ -4,10 +4,11 @@
 use std::ffi::OsStr;
 use std::time::Duration;
 
-use crate::settings::Settings;
+use crate::settings::{Settings, TOKEN_VARIABLE};
 use crate::sys;
 
 const LOGIN_LIMIT: Duration = Duration::from_secs(5);
+const NOT_FROM_LOGIN: [&str; 3] = ["_", "SHLVL", TOKEN_VARIABLE];
 
 /// Nobody is there to leave a pager or an editor, or to see colour.
 const UNATTENDED: [(&str, Option<&str>); 17] = [
@@ -42,8 +43,9 @@ pub fn prepare_environment(settings: &Settings) {
     if settings.login_env {
         match sys::login_environment(LOGIN_LIMIT) {
             Ok(variables) => {
-                for (name, value) in
-                    variables.iter().filter(|(name, _)| name != "_" && name != "SHLVL")
+                for (name, value) in variables
+                    .iter()
+                    .filter(|(name, _)| !NOT_FROM_LOGIN.iter().any(|kept| name == kept))
                 {
                     sys::set_variable(name, Some(value));
                 }

@@ -2,6 +2,8 @@
 //! lists add up.
 
 mod file;
+#[cfg(feature = "http")]
+pub mod http;
 mod paths;
 mod sandbox;
 mod template;
@@ -25,8 +27,21 @@ pub use sandbox::SandboxSettings;
 pub use template::{Kind, Parameter};
 pub use tools::{Builtin, CommandLine, ConfiguredTool, DaemonAction};
 
+/// Holds the bearer token of `--http`.
+pub const TOKEN_VARIABLE: &str = "SHELLMUX_TOKEN";
 /// Longer times count as this, which keeps every deadline within the clock's range.
 const LONGEST_TIME: Duration = Duration::from_secs(366 * 24 * 3600);
+const NEED_HTTP: [&str; 9] = [
+    "token-file",
+    "no-auth",
+    "allow-origin",
+    "allow-host",
+    "max-connections",
+    "max-sessions",
+    "request-timeout",
+    "session-timeout",
+    "heartbeat",
+];
 
 pub struct Settings {
     pub config_path: Option<PathBuf>,
@@ -44,6 +59,8 @@ pub struct Settings {
     pub sandbox: Option<SandboxSettings>,
     pub audit_log: Option<PathBuf>,
     pub log: LogSettings,
+    #[cfg(feature = "http")]
+    pub http: Option<http::HttpSettings>,
     pub builtins: Vec<Builtin>,
     pub tools: Vec<ConfiguredTool>,
 }
@@ -63,6 +80,14 @@ struct Sources<'a> {
 
 impl Settings {
     pub fn resolve(flags: &Matches) -> Result<Self, String> {
+        if !cfg!(feature = "http") && flags.opt_present("http") {
+            return Err("this build has no --http; build it with the cargo feature `http`, which is on by default".into());
+        }
+        if let Some(flag) = NEED_HTTP.iter().find(|flag| flags.opt_present(flag))
+            && !flags.opt_present("http")
+        {
+            return Err(format!("--{flag} needs --http ADDR"));
+        }
         let mut sources =
             Sources { flags, here: std::env::current_dir().unwrap_or_default(), config_path: None };
         sources.config_path = sources.config_path()?;
@@ -94,6 +119,8 @@ impl Settings {
             sandbox: SandboxSettings::resolve(&sources, file.sandbox.as_ref(), &workdir)?,
             audit_log: sources.path("audit-log", None, file.audit_log.as_deref()),
             log: sources.log()?,
+            #[cfg(feature = "http")]
+            http: http::HttpSettings::resolve(&sources)?,
             builtins: file.builtins(),
             tools: file.tools.unwrap_or_default(),
             env: file.env.0,

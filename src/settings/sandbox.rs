@@ -66,6 +66,8 @@ impl Settings {
             ("config file", &self.config_path),
             ("audit log", &self.audit_log),
             ("binary", &binary),
+            #[cfg(feature = "http")]
+            ("token file", &self.http.as_ref().and_then(|http| http.token_file.clone())),
         ] {
             if let Some(path) = path.as_deref().filter(|path| sandbox.can_write(path)) {
                 log::warn!(

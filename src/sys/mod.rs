@@ -13,7 +13,7 @@
 //!   They never block on the client. [`write_stderr`] drops text sooner than wait.
 //! - [`Sandbox`] confines commands, or says why it cannot.
 //! - The free functions find programs, build commands so that text stays text, and make files that
-//!   only their owner can read.
+//!   only their owner can read. `hide_secret` puts a variable out of the reach of commands.
 
 #[cfg(unix)]
 mod unix;
@@ -25,6 +25,8 @@ pub use platform::{
     default_shell, fill_random, find_program, host_name, is_launcher_folder, login_environment,
     program_command, scratch_file, script_command, set_variable, shell_command, write_stderr,
 };
+#[cfg(feature = "http")]
+pub use platform::{descriptor_limit, hide_secret};
 
 /// How a process ended.
 #[derive(Clone, Debug, PartialEq, Eq)]

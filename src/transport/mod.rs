@@ -1,5 +1,7 @@
 //! Transports move messages between clients and their sessions, and know nothing of tools.
 
+#[cfg(feature = "http")]
+pub mod http;
 mod sessions;
 mod stdio;
 
@@ -8,6 +10,8 @@ use std::time::Instant;
 use mio::Registry;
 use mio::event::Event;
 use shellmux_protocol::{Outgoing, Route};
+
+use crate::settings::Settings;
 
 pub use sessions::{SessionId, Sessions};
 
@@ -44,7 +48,12 @@ pub trait Transport {
     fn is_scripted(&self) -> bool;
 }
 
-pub fn open(registry: &Registry) -> Result<Box<dyn Transport>, String> {
+#[cfg_attr(not(feature = "http"), expect(unused_variables))]
+pub fn open(settings: &Settings, registry: &Registry) -> Result<Box<dyn Transport>, String> {
+    #[cfg(feature = "http")]
+    if let Some(settings) = &settings.http {
+        return Ok(Box::new(http::Http::open(settings, registry)?));
+    }
     let stdio = stdio::Stdio::open(registry)
         .map_err(|error| format!("cannot use stdin and stdout: {error}"))?;
     Ok(Box::new(stdio))

@@ -13,10 +13,14 @@ mod configured;
 mod differential;
 #[cfg(target_os = "linux")]
 mod faults;
+#[cfg(feature = "http")]
+mod http;
 #[cfg(unix)]
 mod jobs;
 #[cfg(unix)]
 mod lifetime;
+#[cfg(not(feature = "http"))]
+mod no_http;
 #[cfg(unix)]
 mod output;
 #[cfg(unix)]

@@ -13,9 +13,7 @@ pub fn shed(descriptors_needed: u64) {
         // SAFETY: the default action is no handler of ours.
         unsafe { libc::signal(signal, libc::SIG_DFL) };
     }
-    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: `limit` outlives the call.
-    unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) };
+    let limit = limits();
     close_spare_descriptors(limit.rlim_cur.min(65536) as c_int);
     // Children inherit the limit and some close every number below it, so take no more than needed.
     let mut wanted = (descriptors_needed as libc::rlim_t).min(limit.rlim_max);
@@ -28,6 +26,19 @@ pub fn shed(descriptors_needed: u64) {
         }
         wanted /= 2;
     }
+}
+
+/// How many descriptors the server may have open.
+#[cfg(feature = "http")]
+pub fn descriptor_limit() -> usize {
+    limits().rlim_cur.try_into().unwrap_or(usize::MAX)
+}
+
+fn limits() -> libc::rlimit {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: `limit` outlives the call.
+    unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) };
+    limit
 }
 
 fn close_spare_descriptors(limit: c_int) {

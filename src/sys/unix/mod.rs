@@ -10,6 +10,8 @@ mod pipe;
 mod processes;
 mod programs;
 mod sandbox;
+#[cfg(feature = "http")]
+mod secret;
 mod signals;
 mod stdio;
 mod terminal;
@@ -19,6 +21,8 @@ use std::io;
 
 pub use files::{append_private, fill_random, scratch_file};
 pub use host::Host;
+#[cfg(feature = "http")]
+pub use inherited::descriptor_limit;
 pub use login::login_environment;
 pub use pipe::Pipe;
 pub use programs::{
@@ -26,6 +30,8 @@ pub use programs::{
     script_command, set_variable, shell_command,
 };
 pub use sandbox::Sandbox;
+#[cfg(feature = "http")]
+pub use secret::hide_secret;
 pub use stdio::{ClientInput, ClientOutput, write_stderr};
 pub use tree::{Survey, Tree};
 
