@@ -96,7 +96,10 @@ impl Launcher {
     /// The program of a lone command, if it is not on PATH. A shell with start-up files may know
     /// it all the same, so there this only explains an exit code of 127.
     pub fn missing_program(&self, text: &str, workdir: &Path) -> Option<String> {
-        let name = lone_command(text)?.program;
+        let name = match self.dialect {
+            Dialect::Cmd => shell::lone_cmd_program(text)?.into(),
+            _ => lone_command(text)?.program,
+        };
         sys::find_program(&name, None, workdir).is_none().then_some(name)
     }
 
@@ -106,7 +109,11 @@ impl Launcher {
         launch: &Launch,
     ) -> Result<(Spawned, Option<Script>), LaunchError> {
         let find = |name: &str| {
-            let search = launch.env.get("PATH").map(OsStr::new);
+            let is_path = |name: &str| {
+                name == "PATH" || sys::CASELESS_NAMES && name.eq_ignore_ascii_case("PATH")
+            };
+            let search = launch.env.iter().find(|(name, _)| is_path(name));
+            let search = search.map(|(_, value)| OsStr::new(value));
             sys::find_program(name, search, &launch.workdir)
                 .ok_or_else(|| LaunchError::NotFound(name.into()))
         };
@@ -122,6 +129,11 @@ impl Launcher {
                     .map_err(|error| failure(name, &error));
             }
         };
+        if self.dialect == Dialect::Cmd
+            && let Some(program) = shell::lone_cmd_program(text)
+        {
+            find(program)?;
+        }
         if self.shell_is_plain
             && !launch.env.keys().any(|name| changes_shell(name))
             && let Some(LoneCommand { program, arguments }) = lone_command(text)
@@ -148,15 +160,15 @@ impl Launcher {
         text: &str,
         launch: &Launch,
     ) -> io::Result<(Spawned, Option<Script>)> {
-        match self.spawn_command(host, sys::shell_command(&self.shell, text), launch) {
-            Err(error) if error.kind() == ErrorKind::ArgumentListTooLong => {
-                let (command, path) =
-                    sys::script_command(&self.shell, text, host.scratch_folder())?;
-                let script = Script(path);
-                Ok((self.spawn_command(host, command, launch)?, Some(script)))
+        if let Some(command) = sys::shell_command(&self.shell, text) {
+            match self.spawn_command(host, command, launch) {
+                Err(error) if error.kind() == ErrorKind::ArgumentListTooLong => {}
+                other => return other.map(|spawned| (spawned, None)),
             }
-            other => other.map(|spawned| (spawned, None)),
         }
+        let (command, path) = sys::script_command(&self.shell, text, host.scratch_folder())?;
+        let script = Script(path);
+        Ok((self.spawn_command(host, command, launch)?, Some(script)))
     }
 
     fn spawn_command(

@@ -16,7 +16,8 @@ use crate::sys::{Force, Host, Notice, Spawned};
 use crate::timers::Timers;
 
 /// Tokens from here up are the supervisor's. This one is the host's.
-const HOST: Token = Token(1 << (usize::BITS - 1));
+/// The top bit stays clear, because mio's pipes on Windows lose it.
+const HOST: Token = Token(1 << (usize::BITS - 2));
 const READ_SIZE: usize = 256 << 10;
 /// What one turn moves through all pipes before the loop looks for other work.
 const TURN_BUDGET: usize = 256 << 10;

@@ -11,6 +11,7 @@ mod posix;
 mod split;
 #[cfg(test)]
 mod tests;
+mod windows;
 mod word;
 
 pub(crate) use allowance::Allowance;
@@ -19,6 +20,7 @@ pub(crate) use lone::Deaf;
 pub use lone::{LoneCommand, lone_command};
 pub(crate) use posix::{Reading, parse_expansions, parse_posix};
 pub use split::split_words;
+pub use windows::{lone_cmd_program, split_windows_words};
 pub(crate) use word::{Shape, UNKNOWN, Word};
 
 /// A family of shell languages.

@@ -15,10 +15,17 @@
 //! - The free functions find programs, build commands so that text stays text, and make files that
 //!   only their owner can read. `hide_secret` puts a variable out of the reach of commands.
 
+#[cfg(not(target_os = "linux"))]
+mod no_sandbox;
 #[cfg(unix)]
 mod unix;
+#[cfg(windows)]
+mod windows;
+
 #[cfg(unix)]
 use unix as platform;
+#[cfg(windows)]
+use windows as platform;
 
 pub use platform::{
     CASELESS_NAMES, ClientInput, ClientOutput, Host, Pipe, Sandbox, Survey, Tree, append_private,
@@ -28,11 +35,15 @@ pub use platform::{
 #[cfg(feature = "http")]
 pub use platform::{descriptor_limit, hide_secret};
 
+/// Whether [`Wiring::Terminal`] can be had.
+pub const HAS_TERMINALS: bool = cfg!(unix);
+
 /// How a process ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Exit {
     Code(i32),
     /// The signal's name, such as `SIGSEGV`.
+    #[cfg_attr(windows, expect(dead_code, reason = "Windows has no signals"))]
     Signal(String),
 }
 
@@ -43,6 +54,7 @@ pub enum Notice {
     /// The server is asked to stop, by the signal of this name.
     Interrupted(String),
     /// The process that the client launched was killed.
+    #[cfg_attr(windows, expect(dead_code, reason = "on Windows the server is one process"))]
     Abandoned,
 }
 

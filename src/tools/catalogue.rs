@@ -9,7 +9,12 @@ use super::daemons::DEFAULT_LOG_LINES;
 use crate::output::abridge;
 use crate::process::Launcher;
 use crate::settings::{Builtin, ConfiguredTool, DaemonAction, Settings};
+use crate::shell::Dialect;
 use crate::sys;
+
+const TTY_ADVICE: &str = " For prompts, a REPL or a shell that keeps its state, use tty.";
+const BATCH_ADVICE: &str =
+    " Several lines run as a batch file: write %%i in for, and `call` before a .cmd such as npm.";
 
 /// What a tool's name stands for. Names are looked up whole and never taken apart, so a suffix such
 /// as `_status` in a configured name means nothing.
@@ -80,9 +85,11 @@ fn builtin(tool: Builtin, settings: &Settings, launcher: &Launcher) -> Tool {
             format!(
                 "Run a command with {} on {}. Each call gets a new shell. Long output is cut in the middle; job_output \
                  reads the rest. For a slow build, raise timeout: after {longest_wait} s it goes on as a job. For a \
-                 server, use background. For prompts, a REPL or a shell that keeps its state, use tty.",
+                 server, use background.{}{}",
                 launcher.shell().file_stem().unwrap_or_default().display(),
                 machine(),
+                if sys::HAS_TERMINALS { TTY_ADVICE } else { "" },
+                if launcher.dialect() == Dialect::Cmd { BATCH_ADVICE } else { "" },
             ),
             schema(
                 &[("command", "string", "The command line or script")],
@@ -91,7 +98,7 @@ fn builtin(tool: Builtin, settings: &Settings, launcher: &Launcher) -> Tool {
                     ("stdin", "string", "Text for its standard input"),
                     ("timeout", "number", &seconds(settings.timeout)),
                     ("background", "boolean", "Start it as a job, with no timeout and an open stdin"),
-                    ("tty", "boolean", "Like background, in a real terminal"),
+                    ("tty", "boolean", if sys::HAS_TERMINALS { "Like background, in a real terminal" } else { "Not supported on this system" }),
                     ("wait_for", "string", "Start it as a job, and return once this text appears"),
                 ],
             ),

@@ -55,7 +55,12 @@ impl Tools {
     pub(super) fn terminal(&mut self, call: &mut Call) -> Result<(), Refusal> {
         let command =
             call.arguments.required("command", "the program to run, and its arguments")?;
-        let words = shell::split_words(&command).map_err(|error| {
+        let split = if std::path::is_separator('\\') {
+            shell::split_windows_words
+        } else {
+            shell::split_words
+        };
+        let words = split(&command).map_err(|error| {
             format!("`command` cannot be split into words: {error}. Mend its quoting.")
         })?;
         let folder = call.arguments.folder()?;

@@ -25,6 +25,7 @@ mod no_http;
 mod output;
 #[cfg(unix)]
 mod policy;
+mod portable;
 #[cfg(unix)]
 mod running;
 #[cfg(unix)]
@@ -32,4 +33,6 @@ mod sandbox;
 mod settings;
 #[cfg(target_os = "linux")]
 mod soak;
+#[cfg(windows)]
+mod windows;
 mod wire;

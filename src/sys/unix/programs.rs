@@ -41,7 +41,8 @@ pub fn program_command(path: &Path, name: &str, arguments: &[String]) -> Command
 }
 
 /// Hands `text` to a shell unchanged. Spawning fails with `ArgumentListTooLong` if it is too long.
-pub fn shell_command(shell: &Path, text: &str) -> Command {
+/// No text is known beforehand to need a script file, so there always is a command.
+pub fn shell_command(shell: &Path, text: &str) -> Option<Command> {
     let mut command = Command::new(shell);
     command.arg("-c");
     // The shell would take the text for an option.
@@ -50,7 +51,7 @@ pub fn shell_command(shell: &Path, text: &str) -> Command {
     } else {
         command.arg(text);
     }
-    command
+    Some(command)
 }
 
 /// Has a shell run `text` from a file in `folder`. Returns the file too, for the caller to remove.

@@ -4,7 +4,11 @@
 mod client;
 #[cfg(unix)]
 pub mod os;
+#[cfg(windows)]
+#[path = "windows_os.rs"]
+pub mod os;
 mod scratch;
+pub mod stand_in;
 
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};

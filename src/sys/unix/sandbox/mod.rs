@@ -8,10 +8,8 @@ mod landlock;
 mod linux;
 #[cfg(target_os = "linux")]
 mod seccomp;
-#[cfg(not(target_os = "linux"))]
-mod unsupported;
 
+#[cfg(not(target_os = "linux"))]
+pub use crate::sys::no_sandbox::Sandbox;
 #[cfg(target_os = "linux")]
 pub use linux::Sandbox;
-#[cfg(not(target_os = "linux"))]
-pub use unsupported::Sandbox;

@@ -1,0 +1,103 @@
+//! How the system's own threads tell the loop of an exit or of Ctrl-C.
+
+use std::ffi::c_void;
+use std::io;
+use std::os::windows::io::AsRawHandle;
+use std::process::Child;
+use std::ptr::null_mut;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use mio::{Registry, Token, Waker};
+use windows_sys::Win32::Foundation::{HANDLE, TRUE};
+use windows_sys::Win32::System::Console::{CTRL_BREAK_EVENT, CTRL_C_EVENT, SetConsoleCtrlHandler};
+use windows_sys::Win32::System::Threading::{
+    INFINITE, RegisterWaitForSingleObject, UnregisterWait, WT_EXECUTEINWAITTHREAD,
+    WT_EXECUTEONLYONCE,
+};
+use windows_sys::core::BOOL;
+
+use super::checked;
+
+/// A static, because a console handler is given no context.
+static BELL: Mutex<Bell> = Mutex::new(Bell {
+    waker: None,
+    is_ringing: false,
+    news: News { exited: Vec::new(), interrupt: None },
+});
+
+struct Bell {
+    waker: Option<Waker>,
+    is_ringing: bool,
+    news: News,
+}
+
+#[derive(Default)]
+pub struct News {
+    pub exited: Vec<u32>,
+    pub interrupt: Option<&'static str>,
+}
+
+/// Rings when a child exits, unless it is dropped first.
+pub struct ExitWatch(HANDLE);
+
+pub fn install(registry: &Registry, token: Token) -> io::Result<()> {
+    bell().waker = Some(Waker::new(registry, token)?);
+    // SAFETY: the handler is a plain function, and may run on any thread.
+    checked(unsafe { SetConsoleCtrlHandler(Some(on_console_event), TRUE) })
+}
+
+/// The bell brings one event at a time, so its next one is queued behind all that has completed
+/// before this call.
+pub fn answer() -> News {
+    let mut bell = bell();
+    bell.is_ringing = false;
+    std::mem::take(&mut bell.news)
+}
+
+pub fn ring() {
+    let mut bell = bell();
+    if !bell.is_ringing {
+        bell.is_ringing = bell.waker.as_ref().is_some_and(|waker| waker.wake().is_ok());
+    }
+}
+
+impl ExitWatch {
+    /// Must be dropped before `child` is.
+    pub fn new(child: &Child) -> io::Result<Self> {
+        let mut wait = null_mut();
+        let pid = std::ptr::without_provenance(child.id() as usize);
+        let flags = WT_EXECUTEONLYONCE | WT_EXECUTEINWAITTHREAD;
+        // SAFETY: the handle is open, and the context is a number that is never dereferenced.
+        checked(unsafe {
+            let process = child.as_raw_handle();
+            RegisterWaitForSingleObject(&mut wait, process, Some(on_exit), pid, INFINITE, flags)
+        })?;
+        Ok(Self(wait))
+    }
+}
+
+impl Drop for ExitWatch {
+    fn drop(&mut self) {
+        // SAFETY: the wait is registered, and a callback that still runs uses nothing of `self`.
+        unsafe { UnregisterWait(self.0) };
+    }
+}
+
+extern "system" fn on_exit(pid: *mut c_void, _timed_out: bool) {
+    bell().news.exited.push(pid.addr() as u32);
+    ring();
+}
+
+extern "system" fn on_console_event(event: u32) -> BOOL {
+    bell().news.interrupt = Some(match event {
+        CTRL_C_EVENT => "Ctrl-C",
+        CTRL_BREAK_EVENT => "Ctrl-Break",
+        _ => "the close of its console",
+    });
+    ring();
+    TRUE
+}
+
+fn bell() -> MutexGuard<'static, Bell> {
+    BELL.lock().unwrap_or_else(PoisonError::into_inner)
+}

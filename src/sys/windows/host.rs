@@ -1,0 +1,149 @@
+//! The server's hold on the system: its console, its job and its children.
+
+use std::collections::HashMap;
+use std::io::{self, ErrorKind};
+use std::os::windows::io::AsRawHandle;
+use std::os::windows::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use mio::event::Event;
+use mio::{Registry, Token};
+use windows_sys::Win32::Foundation::{
+    ERROR_BAD_EXE_FORMAT, ERROR_FILENAME_EXCED_RANGE, HANDLE, NTSTATUS,
+};
+use windows_sys::Win32::System::Threading::CREATE_SUSPENDED;
+
+use super::bell::{self, ExitWatch};
+use super::console::Console;
+use super::pipe::Outlet;
+use super::tree::Job;
+use super::{Pipe, Survey, Tree, environment, programs};
+use crate::sys::{Exit, Notice, Spawned, Wiring, random_hex};
+
+#[link(name = "ntdll")]
+unsafe extern "system" {
+    /// `std` keeps a child's thread to itself, so `ResumeThread` would need a list of all threads.
+    fn NtResumeProcess(process: HANDLE) -> NTSTATUS;
+}
+
+pub struct Host {
+    console: Console,
+    keep_detached: bool,
+    scratch_folder: PathBuf,
+    running: HashMap<u32, Watched>,
+    /// Children that have exited, and whose last output is still on its way through the loop.
+    exited: Vec<Watched>,
+}
+
+struct Watched {
+    _watch: ExitWatch,
+    /// While it is open, no other process gets its number.
+    child: Child,
+    outlets: [Outlet; 2],
+}
+
+impl Host {
+    pub fn start(_max_processes: usize, keep_detached: bool) -> io::Result<Self> {
+        environment::supply_missing();
+        let console = Console::take();
+        // Covers a child between its birth and its own job. A launcher's job may forbid it.
+        _ = Job::new(keep_detached)?.enclose_server();
+        Ok(Self {
+            console,
+            keep_detached,
+            scratch_folder: std::env::temp_dir().join(format!("shellmux-{}", random_hex(8))),
+            running: HashMap::new(),
+            exited: Vec::new(),
+        })
+    }
+
+    /// Events with this token go to [`Self::notices`].
+    pub fn register(&mut self, registry: &Registry, token: Token) -> io::Result<()> {
+        bell::install(registry, token)
+    }
+
+    /// An exit is told only once all that the child wrote can be read without waiting.
+    pub fn notices(&mut self, _: &Event) -> Vec<Notice> {
+        let is_settled = |watched: &mut Watched| {
+            watched.outlets.each_mut().map(Outlet::gather) == [false, false]
+        };
+        let mut notices: Vec<Notice> =
+            self.exited.extract_if(.., is_settled).map(Watched::into_notice).collect();
+        let news = bell::answer();
+        self.exited.extend(news.exited.iter().filter_map(|pid| self.running.remove(pid)));
+        if !self.exited.is_empty() {
+            bell::ring();
+        }
+        notices.extend(news.interrupt.map(|name| Notice::Interrupted(name.into())));
+        notices
+    }
+
+    /// Whether the end of what a command left running brings a [`Notice`]. If not, poll for it.
+    pub fn reports_orphans(&self) -> bool {
+        false
+    }
+
+    /// A folder, not yet made, that is removed unless the server is killed.
+    pub fn scratch_folder(&self) -> &Path {
+        &self.scratch_folder
+    }
+
+    pub fn spawn(&mut self, mut command: Command, wiring: Wiring) -> io::Result<Spawned> {
+        programs::check_batch_arguments(&command)?;
+        let (stdin, input) = match wiring {
+            Wiring::Terminal => {
+                let reason = "`tty` is not supported on Windows; `background` keeps stdin open";
+                return Err(io::Error::new(ErrorKind::Unsupported, reason));
+            }
+            Wiring::Pipes => Pipe::outbound().map(|(ours, theirs)| (Some(ours), theirs.into()))?,
+            Wiring::NoInput => (None, Stdio::null()),
+        };
+        let ((stdout, output), (stderr, errors)) = (Pipe::inbound()?, Pipe::inbound()?);
+        let job = Job::new(self.keep_detached)?;
+        command.stdin(input).stdout(output).stderr(errors);
+        command.creation_flags(CREATE_SUSPENDED | self.console.prepare_for_child());
+        let mut child = command.spawn().map_err(explain)?;
+        let watch = release(&child, &job).inspect_err(|_| _ = child.kill())?;
+        let (pid, outlets) = (child.id(), [stdout.outlet(), stderr.outlet()]);
+        self.running.insert(pid, Watched { _watch: watch, child, outlets });
+        Ok(Spawned { tree: Tree::new(pid, job), stdin, stdout, stderr: Some(stderr) })
+    }
+
+    pub fn survey(&self) -> Survey {
+        Survey
+    }
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        _ = std::fs::remove_dir_all(&self.scratch_folder);
+    }
+}
+
+impl Watched {
+    fn into_notice(mut self) -> Notice {
+        let code = self.child.wait().ok().and_then(|status| status.code());
+        Notice::Exited { pid: self.child.id(), exit: Exit::Code(code.unwrap_or(-1)) }
+    }
+}
+
+/// Lets a suspended child run, once nothing that it starts can get out of `job`.
+fn release(child: &Child, job: &Job) -> io::Result<ExitWatch> {
+    job.enclose(child.as_raw_handle())?;
+    // SAFETY: the handle is open.
+    match unsafe { NtResumeProcess(child.as_raw_handle()) } {
+        0.. => ExitWatch::new(child),
+        status => Err(io::Error::other(format!("it cannot be resumed (status {status:#x})"))),
+    }
+}
+
+fn explain(error: io::Error) -> io::Error {
+    match error.raw_os_error().map(|code| code as u32) {
+        Some(ERROR_FILENAME_EXCED_RANGE) => ErrorKind::ArgumentListTooLong.into(),
+        Some(ERROR_BAD_EXE_FORMAT) => {
+            io::Error::new(ErrorKind::InvalidInput, "it is not a program; name its interpreter")
+        }
+        _ => error,
+    }
+}

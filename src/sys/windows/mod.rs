@@ -1,0 +1,61 @@
+//! Windows 10 and later.
+
+mod bell;
+mod console;
+mod environment;
+mod files;
+mod host;
+mod pipe;
+mod programs;
+mod shells;
+mod stdio;
+mod tree;
+
+use std::ffi::OsStr;
+use std::io;
+use std::os::windows::ffi::OsStrExt;
+use std::os::windows::io::{FromRawHandle, OwnedHandle};
+
+use windows_sys::Win32::Foundation::{HANDLE, INVALID_HANDLE_VALUE};
+use windows_sys::core::BOOL;
+
+pub use super::no_sandbox::Sandbox;
+pub use environment::{host_name, is_launcher_folder, login_environment, set_variable};
+pub use files::{append_private, fill_random, scratch_file};
+pub use host::Host;
+pub use pipe::Pipe;
+pub use programs::{CASELESS_NAMES, find_program, program_command};
+pub use shells::{default_shell, script_command, shell_command};
+pub use stdio::{ClientInput, ClientOutput, write_stderr};
+pub use tree::{Survey, Tree};
+
+/// Turns the FALSE of a failed call into its error.
+fn checked(result: BOOL) -> io::Result<()> {
+    if result == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}
+
+/// Takes the result of a call that opens something, which has one of two values for failure.
+///
+/// # Safety
+///
+/// Nothing else may own `handle`.
+unsafe fn owned(handle: HANDLE) -> io::Result<OwnedHandle> {
+    if handle.is_null() || handle == INVALID_HANDLE_VALUE {
+        return Err(io::Error::last_os_error());
+    }
+    // SAFETY: it is open, and the caller gives it up.
+    Ok(unsafe { OwnedHandle::from_raw_handle(handle) })
+}
+
+/// Text as the system takes it: UTF-16 with a NUL at its end.
+fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
+    text.as_ref().encode_wide().chain([0]).collect()
+}
+
+/// # Safety
+///
+/// `text` must end in NUL, and outlive the result.
+unsafe fn until_nul<'a>(text: *const u16) -> &'a [u16] {
+    // SAFETY: nothing past the first NUL is read.
+    unsafe { std::slice::from_raw_parts(text, (0..).take_while(|&at| *text.add(at) != 0).count()) }
+}

@@ -1,0 +1,96 @@
+//! A command and all that it started, as a Job Object.
+
+use std::io;
+use std::os::windows::io::{AsRawHandle, OwnedHandle};
+use std::ptr::{null, null_mut};
+
+use windows_sys::Win32::Foundation::HANDLE;
+use windows_sys::Win32::System::JobObjects::{
+    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_BREAKAWAY_OK,
+    JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
+    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
+    JobObjectBasicAccountingInformation, JobObjectExtendedLimitInformation,
+    QueryInformationJobObject, SetInformationJobObject, TerminateJobObject,
+};
+use windows_sys::Win32::System::Threading::GetCurrentProcess;
+
+use super::{Pipe, checked, owned};
+use crate::sys::Force;
+
+/// What `taskkill /f` gives.
+const KILLED_CODE: u32 = 1;
+
+/// The system kills its members when this is closed, as it is however the server ends.
+pub struct Job(OwnedHandle);
+
+pub struct Tree {
+    leader: u32,
+    job: Job,
+}
+
+/// A job knows its members, so there is nothing to look up.
+pub struct Survey;
+
+impl Job {
+    /// With `keep_detached`, a member may start a process outside it.
+    pub fn new(keep_detached: bool) -> io::Result<Self> {
+        // SAFETY: the attributes and the name may be null, and the handle is new.
+        let job = unsafe { owned(CreateJobObjectW(null(), null())) }?;
+        let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+        // A crash must not wait for somebody to close its dialog.
+        limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+            | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION
+            | if keep_detached { JOB_OBJECT_LIMIT_BREAKAWAY_OK } else { 0 };
+        let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+        // SAFETY: the pointer and the size describe `limits`, which is of the class's type.
+        checked(unsafe {
+            SetInformationJobObject(job.as_raw_handle(), class, (&raw const limits).cast(), size)
+        })?;
+        Ok(Self(job))
+    }
+
+    pub fn enclose(&self, process: HANDLE) -> io::Result<()> {
+        // SAFETY: no memory is passed.
+        checked(unsafe { AssignProcessToJobObject(self.0.as_raw_handle(), process) })
+    }
+
+    /// The job then stays open until the server has exited.
+    pub fn enclose_server(self) -> io::Result<()> {
+        // SAFETY: no memory is passed.
+        self.enclose(unsafe { GetCurrentProcess() })?;
+        std::mem::forget(self);
+        Ok(())
+    }
+}
+
+impl Tree {
+    pub(super) fn new(leader: u32, job: Job) -> Self {
+        Self { leader, job }
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.leader
+    }
+
+    pub fn is_alive(&mut self) -> bool {
+        let mut counts = JOBOBJECT_BASIC_ACCOUNTING_INFORMATION::default();
+        let (class, size) = (JobObjectBasicAccountingInformation, size_of_val(&counts) as u32);
+        let job = self.job.0.as_raw_handle();
+        // SAFETY: the pointer and the size describe `counts`, which is of the class's type.
+        unsafe {
+            QueryInformationJobObject(job, class, (&raw mut counts).cast(), size, null_mut())
+        };
+        counts.ActiveProcesses > 0
+    }
+
+    /// Windows has no way to ask. Ctrl-Break makes a batch file prompt, and Java dump its threads.
+    pub fn end(&mut self, _: Force, _: &Survey, _outputs: &[&Pipe]) {
+        // SAFETY: no memory is passed.
+        unsafe { TerminateJobObject(self.job.0.as_raw_handle(), KILLED_CODE) };
+    }
+
+    /// Windows does not tell what a process waits for.
+    pub fn readers(&self, _: &Survey, _input: &Pipe) -> Vec<String> {
+        Vec::new()
+    }
+}
