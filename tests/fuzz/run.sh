@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Fuzzes each target in turn, starting from inputs that the repository already holds.
+# Usage: tests/fuzz/run.sh [SECONDS [TARGET...]]. Needs `cargo install cargo-fuzz` and a C++ compiler.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+seconds=${1:-600}
+targets=("${@:2}")
+[ ${#targets[@]} -gt 0 ] || targets=(messages shell cleaner http config)
+
+# Where a seed begins with a space, the target takes that byte for the size of its pieces.
+seed() {
+  local corpus=$2
+  case $1 in
+    messages)
+      for file in conformance/transcripts/*/*.jsonl; do
+        { printf ' '; sed -n 's/^{"client":\(.*\)}$/\1/p' "$file"; } >"$corpus/${file##*/}"
+      done
+      ;;
+    shell) sed 's/⏎/\r/g' src/policy/tests/*.txt | split -a 4 -l 1 --filter="tr '\r' '\n' >\"\$FILE\"" - "$corpus/line-" ;;
+    cleaner) printf ' 17%%\r\033[32m100%%\033[0m\r\n\033]0;title\007\342\202\254\b\033[2K\0\377' >"$corpus/terminal" ;;
+    http)
+      printf ' POST /mcp HTTP/1.1\r\nHost: a\r\nContent-Length: 2\r\n\r\n{}GET http://a/sse?b=c HTTP/1.0\r\n\r\n' >"$corpus/plain"
+      printf ' POST /mcp HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n2;x=y\r\n{}\r\n0\r\nA: b\r\n\r\n' >"$corpus/chunked"
+      ;;
+    config) cp docs/examples/*.json "$corpus" ;;
+  esac
+}
+
+for target in "${targets[@]}"; do
+  corpus=tests/fuzz/corpus/$target
+  mkdir -p "$corpus"
+  seed "$target" "$corpus"
+  # The parsers hold no unsafe code, so they need no sanitizer, and then no nightly Rust.
+  cargo fuzz run --fuzz-dir tests/fuzz --sanitizer none "$target" -- -max_total_time="$seconds" -timeout=10
+done
