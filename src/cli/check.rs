@@ -10,10 +10,7 @@ use crate::settings::{LogSettings, Settings};
 use crate::tools;
 
 pub fn check(settings: &Settings, command: Option<Vec<String>>) -> Result<ExitCode, String> {
-    logging::start(&LogSettings { level: log::LevelFilter::Warn, folder: None })?;
-    settings.audit_log.as_deref().map(AuditLog::check).transpose()?;
-    process::prepare_environment(settings);
-    let launcher = Launcher::new(settings, settings.build_sandbox()?)?;
+    let launcher = validate(settings)?;
     match command.as_deref() {
         None => {
             print(&describe(settings, &launcher));
@@ -29,6 +26,14 @@ pub fn check(settings: &Settings, command: Option<Vec<String>>) -> Result<ExitCo
         }
         Some(words) => Ok(explain(settings, Subject::Words(words))),
     }
+}
+
+/// Fails where a start with these settings would.
+pub fn validate(settings: &Settings) -> Result<Launcher, String> {
+    logging::start(&LogSettings { level: log::LevelFilter::Warn, folder: None })?;
+    settings.audit_log.as_deref().map(AuditLog::check).transpose()?;
+    process::prepare_environment(settings);
+    Launcher::new(settings, settings.build_sandbox()?)
 }
 
 fn describe(settings: &Settings, launcher: &Launcher) -> String {

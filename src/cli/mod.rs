@@ -1,6 +1,7 @@
 //! The command line: what was asked for, and the exit code that says how it went.
 
 mod check;
+mod config;
 mod flags;
 mod serve;
 
@@ -17,6 +18,7 @@ Usage:
   shellmux [OPTIONS] [@CONFIG]                  serve on stdin and stdout
   shellmux --http ADDR [OPTIONS] [@CONFIG]      serve over HTTP
   shellmux check [OPTIONS] [@CONFIG] [-- CMD]   validate the settings, or explain the verdict on CMD
+  shellmux config [...] [-- SERVER ARGS]        register with a client; see shellmux config --help
 ";
 const BAD_USAGE: u8 = 2;
 
@@ -30,6 +32,9 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(arguments: &[OsString]) -> Result<ExitCode, String> {
+    if arguments.first().is_some_and(|first| first == "config") {
+        return config::config(&arguments[1..]);
+    }
     let is_check = arguments.first().is_some_and(|first| first == "check");
     let arguments = flags::parse(flags::SERVER, &arguments[usize::from(is_check)..])?;
     if arguments.flags.opt_present("help") {

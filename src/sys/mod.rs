@@ -29,8 +29,9 @@ use windows as platform;
 
 pub use platform::{
     CASELESS_NAMES, ClientInput, ClientOutput, Host, Pipe, Sandbox, Survey, Tree, append_private,
-    default_shell, fill_random, find_program, host_name, is_launcher_folder, login_environment,
-    program_command, scratch_file, script_command, set_variable, shell_command, write_stderr,
+    copy_access, default_shell, fill_random, find_program, host_name, is_launcher_folder,
+    login_environment, program_command, scratch_file, script_command, set_variable, shell_command,
+    write_stderr,
 };
 #[cfg(feature = "http")]
 pub use platform::{descriptor_limit, hide_secret};

@@ -26,6 +26,7 @@ mod output;
 #[cfg(unix)]
 mod policy;
 mod portable;
+mod register;
 #[cfg(unix)]
 mod running;
 #[cfg(unix)]

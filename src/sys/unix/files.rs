@@ -24,6 +24,13 @@ pub fn append_private(path: &Path) -> io::Result<File> {
     Ok(file)
 }
 
+/// Gives `file` the mode of another, and its owner too where this user may.
+pub fn copy_access(from: &fs::Metadata, file: &File) -> io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, fchown};
+    _ = fchown(file, Some(from.uid()), Some(from.gid()));
+    file.set_permissions(from.permissions())
+}
+
 /// A temporary file with no name, which the system frees however the server ends.
 pub fn scratch_file() -> io::Result<File> {
     let folder = std::env::temp_dir();

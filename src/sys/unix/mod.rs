@@ -19,7 +19,7 @@ mod tree;
 
 use std::io;
 
-pub use files::{append_private, fill_random, scratch_file};
+pub use files::{append_private, copy_access, fill_random, scratch_file};
 pub use host::Host;
 #[cfg(feature = "http")]
 pub use inherited::descriptor_limit;

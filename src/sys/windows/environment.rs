@@ -74,6 +74,12 @@ pub fn set_variable(name: &OsStr, value: Option<&OsStr>) {
     }
 }
 
+/// Keeps the variable from commands. A process of the same user can still read the server's memory.
+#[cfg(feature = "http")]
+pub fn hide_secret(variable: &str) {
+    set_variable(variable.as_ref(), None);
+}
+
 /// Whether desktop apps start servers in this folder, for want of a better one.
 pub fn is_launcher_folder(folder: &Path) -> bool {
     folder.as_os_str().eq_ignore_ascii_case(windows_folder().join("System32"))

@@ -37,6 +37,11 @@ pub fn append_private(path: &Path) -> io::Result<File> {
     open(path, READ_AND_WRITE & !FILE_WRITE_DATA, OPEN_ALWAYS, FILE_ATTRIBUTE_NORMAL)
 }
 
+/// Gives `file` the attributes of another. It keeps its own access list.
+pub fn copy_access(from: &fs::Metadata, file: &File) -> io::Result<()> {
+    file.set_permissions(from.permissions())
+}
+
 /// A temporary file that the system removes however the server ends.
 pub fn scratch_file() -> io::Result<File> {
     let path = std::env::temp_dir().join(format!("shellmux-{}", crate::sys::random_hex(8)));

@@ -20,14 +20,22 @@ use windows_sys::Win32::Foundation::{HANDLE, INVALID_HANDLE_VALUE};
 use windows_sys::core::BOOL;
 
 pub use super::no_sandbox::Sandbox;
+#[cfg(feature = "http")]
+pub use environment::hide_secret;
 pub use environment::{host_name, is_launcher_folder, login_environment, set_variable};
-pub use files::{append_private, fill_random, scratch_file};
+pub use files::{append_private, copy_access, fill_random, scratch_file};
 pub use host::Host;
 pub use pipe::Pipe;
 pub use programs::{CASELESS_NAMES, find_program, program_command};
 pub use shells::{default_shell, script_command, shell_command};
 pub use stdio::{ClientInput, ClientOutput, write_stderr};
 pub use tree::{Survey, Tree};
+
+/// Sockets are handles, of which a process may have this many.
+#[cfg(feature = "http")]
+pub fn descriptor_limit() -> usize {
+    1 << 24
+}
 
 /// Turns the FALSE of a failed call into its error.
 fn checked(result: BOOL) -> io::Result<()> {

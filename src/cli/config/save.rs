@@ -1,0 +1,47 @@
+//! Replaces a file so that a reader, or a crash, finds the old one or the new one, whole.
+
+use std::fs::{self, Metadata};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use crate::sys;
+
+const MOST_LINKS: usize = 40;
+
+/// Returns the backup, which is made if there is `old` content.
+pub fn save(path: &Path, old: Option<&[u8]>, new: &[u8]) -> io::Result<Option<PathBuf>> {
+    let target = behind_links(path);
+    let Some(old) = old else {
+        target.parent().map(fs::create_dir_all).transpose()?;
+        return replace(&target, new, None).map(|()| None);
+    };
+    let metadata = fs::metadata(&target)?;
+    // A rename would take no notice of that.
+    if metadata.permissions().readonly() {
+        return Err(io::Error::other("it is read-only"));
+    }
+    let backup = path.with_added_extension("shellmux-backup");
+    replace(&backup, old, Some(&metadata))?;
+    replace(&target, new, Some(&metadata))?;
+    Ok(Some(backup))
+}
+
+/// Unlike `canonicalize`, this also follows a link to a file that is yet to be made.
+fn behind_links(path: &Path) -> PathBuf {
+    let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    std::iter::successors(Some(path.into()), follow).take(MOST_LINKS).last().unwrap_or_default()
+}
+
+/// The file may hold other servers' keys, so the draft is private until it is complete.
+fn replace(path: &Path, content: &[u8], like: Option<&Metadata>) -> io::Result<()> {
+    let draft = path.with_added_extension(sys::random_hex(8));
+    let write = || {
+        let mut file = sys::append_private(&draft)?;
+        file.write_all(content)?;
+        if let Some(metadata) = like {
+            sys::copy_access(metadata, &file)?;
+        }
+        file.sync_all()
+    };
+    write().and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
+}
