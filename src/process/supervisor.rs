@@ -15,9 +15,7 @@ use crate::settings::Settings;
 use crate::sys::{Force, Host, Notice, Spawned};
 use crate::timers::Timers;
 
-/// Tokens from here up are the supervisor's. This one is the host's.
-/// The top bit stays clear, because mio's pipes on Windows lose it.
-const HOST: Token = Token(1 << (usize::BITS - 2));
+const HOST: Token = Supervisor::FIRST_TOKEN;
 const READ_SIZE: usize = 256 << 10;
 /// What one turn moves through all pipes before the loop looks for other work.
 const TURN_BUDGET: usize = 256 << 10;
@@ -65,6 +63,10 @@ pub struct Supervisor {
 }
 
 impl Supervisor {
+    /// Tokens from here up are the supervisor's. The top bit stays clear, because mio's pipes on
+    /// Windows lose it.
+    pub const FIRST_TOKEN: Token = Token(1 << (usize::BITS - 2));
+
     pub fn new(
         mut host: Host,
         registry: Registry,
@@ -94,7 +96,7 @@ impl Supervisor {
     }
 
     pub fn owns(token: Token) -> bool {
-        token >= HOST
+        token >= Self::FIRST_TOKEN
     }
 
     pub fn launcher(&self) -> &Launcher {

@@ -55,6 +55,7 @@ impl Tools {
     pub(super) fn terminal(&mut self, call: &mut Call) -> Result<(), Refusal> {
         let command =
             call.arguments.required("command", "the program to run, and its arguments")?;
+        // Where a backslash parts a path, it cannot also be an escape.
         let split = if std::path::is_separator('\\') {
             shell::split_windows_words
         } else {

@@ -28,6 +28,7 @@ use mio::{Interest, Registry, Token};
 use shellmux_protocol::{Outgoing, Route};
 
 use super::{Ending, SessionId, Sessions, Transport};
+use crate::process::Supervisor;
 use crate::settings::http::{HttpSettings, Limits};
 use crate::sys;
 use crate::timers::{Timers, earliest};
@@ -50,8 +51,7 @@ const ACCEPTS_PER_TURN: usize = STEPS_PER_TURN / 2;
 const WAITING_ROOM: usize = 64;
 /// All answers that clients have yet to take. One more answer may come on top.
 const MAX_UNSENT: usize = 64 << 20;
-/// The upper half of the tokens is the supervisor's.
-const LAST_TOKEN: usize = usize::MAX / 2;
+const LAST_TOKEN: usize = Supervisor::FIRST_TOKEN.0 - 1;
 
 pub struct Http {
     listener: Listener,
