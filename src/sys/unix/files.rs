@@ -45,9 +45,13 @@ pub fn scratch_file() -> io::Result<File> {
 }
 
 pub fn fill_random(bytes: &mut [u8]) {
+    unsafe extern "C" {
+        /// musl has it too, but the `libc` crate does not declare it there.
+        fn getentropy(buffer: *mut libc::c_void, length: usize) -> libc::c_int;
+    }
     for part in bytes.chunks_mut(256) {
         // SAFETY: the pointer and the length describe `part`, which is within the call's limit.
-        let result = unsafe { libc::getentropy(part.as_mut_ptr().cast(), part.len()) };
+        let result = unsafe { getentropy(part.as_mut_ptr().cast(), part.len()) };
         assert_eq!(result, 0, "the kernel has no source of random bytes");
     }
 }
