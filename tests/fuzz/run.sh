@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Fuzzes each target in turn, starting from inputs that the repository already holds.
-# Usage: tests/fuzz/run.sh [SECONDS [TARGET...]]. Needs `cargo install cargo-fuzz` and a C++ compiler.
+# Usage: tests/fuzz/run.sh [SECONDS [TARGET...]]. Needs `cargo install --locked cargo-fuzz` and a C++ compiler.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 seconds=${1:-600}
