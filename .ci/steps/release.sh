@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# Makes the release's files, and runs a command through each kind of install, outside the checkout.
+set -euo pipefail
+musl=x86_64-unknown-linux-musl windows=x86_64-pc-windows-gnu
+checkout=$PWD
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+mcpb() { "$checkout/tests/sdk/node_modules/.bin/mcpb" "$@"; }
+runs_a_command() { SHELLMUX=$1 node --test-reporter=spec "$checkout/tests/sdk/installed.js"; }
+# Debug builds in the checkout's target folder reuse the dependencies that the tests built.
+install_into() { cargo install --debug --target-dir "$checkout/target" --root "$@"; }
+
+actionlint
+
+for target in $musl $windows; do .ci/build-release.sh "$target"; done
+.release/pack.sh "$scratch/release" $musl $windows
+rm -f target/package/*.crate
+# They are verified below, by installing them.
+cargo package --workspace --locked --allow-dirty --no-verify
+cd "$scratch"
+(cd release && sha256sum --check SHA256SUMS)
+
+tar -xzf release/*.tar.gz
+runs_a_command "$scratch"/shellmux-*-$musl/shellmux
+
+unzip -q release/*.zip
+echo '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"run_command","arguments":{"command":"echo %OS%"}}}' >request
+setarch -R "$SHARED/cross/wine-run.sh" shellmux-*-$windows/shellmux.exe <request >answer
+grep -F '"stdout":"Windows_NT\n"' answer
+
+for target in $musl $windows; do
+  mcpb unpack release/*-"$target".mcpb "bundle of $target"
+  mcpb validate "bundle of $target/manifest.json"
+done
+runs_a_command "$scratch/bundle of $musl"
+
+install_into from-git --locked --git "file://$checkout" shellmux
+runs_a_command "$scratch/from-git/bin/shellmux"
+
+for crate in "$checkout"/target/package/*.crate; do tar -xzf "$crate"; done
+# The protocol crate is on no registry yet, so its package stands in.
+protocol=$(echo "$scratch"/shellmux-protocol-*)
+install_into from-crates --path "${protocol/shellmux-protocol/shellmux}" \
+  --config "patch.crates-io.shellmux-protocol.path='$protocol'"
+runs_a_command "$scratch/from-crates/bin/shellmux"
+install_into from-crates --locked --path "${protocol/shellmux-protocol/shellmux-conformance}" --bin mcp-conformance
+from-crates/bin/mcp-conformance check -- from-crates/bin/shellmux
