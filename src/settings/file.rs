@@ -102,7 +102,11 @@ fn explain(error: &serde_json::Error, text: &str) -> String {
     let rest = &line[line.floor_char_boundary(error.column().saturating_sub(1))..];
     let message = error.to_string();
     let remedy = match rest.chars().next() {
-        _ if error.is_data() => return message,
+        _ if error.is_data() => {
+            return message
+                .replace("expected f64", "expected a number")
+                .replace("expected usize", "expected a whole number");
+        }
         _ if text.trim().is_empty() => "the file is empty; the least that it can hold is {}",
         _ if message.starts_with("trailing comma") => "remove the comma before the closing bracket",
         _ if message.starts_with("invalid escape") => {

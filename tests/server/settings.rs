@@ -75,6 +75,8 @@ fn a_mistake_in_the_file_stops_the_start_with_its_cause() {
         (br#"{"policy": {"deny": ["git"]}, "policy": {}}"#.into(), &["duplicate"]),
         (br#"{"tools": null}"#.into(), &["null"]),
         (br#"{"max_wait": -1}"#.into(), &["`max_wait`"]),
+        (br#"{"timeout": "60"}"#.into(), &["expected a number", "line 1"]),
+        (br#"{"max_output": 1.5}"#.into(), &["expected a whole number"]),
         (br#"{"env": {"A=B": "c"}}"#.into(), &["A=B"]),
         (br#"{"builtin_tools": ["shell"]}"#.into(), &["`shell`"]),
         (tool(json!({ "name": "t" })), &["`command`"]),

@@ -32,6 +32,7 @@ pub struct Host {
     /// Readable after any signal.
     doorbell: UnixStream,
     stop_signal: Arc<AtomicUsize>,
+    newest: Option<Pid>,
     empty_input: OwnedFd,
     /// Given up while the process table is read, so that it can be when descriptors have run out.
     reserve: Cell<Option<OwnedFd>>,
@@ -67,7 +68,16 @@ impl Host {
         };
         let reserve = Cell::new(empty_input.try_clone().ok());
         let adopts = guard::adopt_orphans();
-        Ok(Self { estate, adopts, lifeline, doorbell, stop_signal, empty_input, reserve })
+        Ok(Self {
+            estate,
+            adopts,
+            lifeline,
+            doorbell,
+            stop_signal,
+            newest: None,
+            empty_input,
+            reserve,
+        })
     }
 
     /// Events with this token go to [`Self::notices`].
@@ -84,15 +94,25 @@ impl Host {
         }
         let mut rings = [0; 256];
         while self.doorbell.read(&mut rings).is_ok_and(|count| count == rings.len()) {}
-        let mut notices = Vec::new();
-        while let Ok(Some((pid, status))) = signals::reap() {
-            notices.push(Notice::Exited { pid: pid as u32, exit: signals::exit_of(status) });
-        }
+        let exited =
+            |(pid, status)| Notice::Exited { pid: pid as u32, exit: signals::exit_of(status) };
+        let mut notices: Vec<Notice> = self.reap().into_iter().map(exited).collect();
         match self.stop_signal.swap(0, Ordering::SeqCst) {
             0 => {}
             signal => notices.push(Notice::Interrupted(signals::name(signal as libc::c_int))),
         }
         notices
+    }
+
+    /// To ask for any child makes the kernel walk through all of them. So the newest, which a call
+    /// most likely awaits, is asked for by its number, and the rest after its answer has gone out.
+    fn reap(&mut self) -> Vec<(Pid, libc::c_int)> {
+        if let Some(Ok(Some(ended))) = self.newest.map(signals::reap_child) {
+            self.newest = None;
+            _ = signal_hook::low_level::raise(libc::SIGCHLD);
+            return vec![ended];
+        }
+        std::iter::from_fn(|| signals::reap().ok()?).collect()
     }
 
     /// Whether the end of what a command left running brings a [`Notice`]. If not, poll for it.
@@ -123,6 +143,7 @@ impl Host {
             (stdin, Pipe::new(stdout)?, Some(Pipe::new(stderr)?))
         };
         let pid = command.spawn()?.id() as Pid;
+        self.newest = Some(pid);
         let tree = Tree::new(pid, wiring == Wiring::Terminal, self.estate.groups.list(pid));
         Ok(Spawned { tree, stdin, stdout, stderr })
     }

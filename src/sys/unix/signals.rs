@@ -52,9 +52,14 @@ pub fn absorb(signal: c_int) -> io::Result<()> {
 
 /// The next child that has ended, with its status. An error means that there are no children.
 pub fn reap() -> io::Result<Option<(Pid, c_int)>> {
+    reap_child(-1)
+}
+
+/// As [`reap`], for one child.
+pub fn reap_child(child: Pid) -> io::Result<Option<(Pid, c_int)>> {
     let mut status = 0;
     // SAFETY: `status` outlives the call. With WNOHANG it does not sleep, so there is no EINTR.
-    let pid = checked(unsafe { libc::waitpid(-1, &mut status, libc::WNOHANG) })?;
+    let pid = checked(unsafe { libc::waitpid(child, &mut status, libc::WNOHANG) })?;
     Ok((pid > 0).then_some((pid, status)))
 }
 
