@@ -18,3 +18,4 @@ pub use breach::Breach;
 pub use peer::ServerCommand;
 pub use revision::Revision;
 pub use schema::OfficialSchemas;
+pub use sys::pass_signals_on;

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use serde::Serialize;
 use serde_json::json;
 use shellmux_conformance::transcript::{self, Marks, ReplayOptions, Transcript};
-use shellmux_conformance::{OfficialSchemas, ServerCommand, bench, check};
+use shellmux_conformance::{OfficialSchemas, ServerCommand, bench, check, pass_signals_on};
 
 use cli::{Command, Judging};
 
@@ -29,6 +29,7 @@ fn main() -> ExitCode {
 
 /// Returns whether all held.
 fn run(command: Command) -> Result<bool, String> {
+    pass_signals_on().map_err(|error| format!("cannot handle signals: {error}"))?;
     match command {
         Command::Help => print(cli::HELP),
         Command::Version => print(concat!("mcp-conformance ", env!("CARGO_PKG_VERSION"), "\n")),

@@ -35,12 +35,9 @@ impl ServerCommand {
     }
 
     pub(crate) fn spawn(&self, stderr: Stdio) -> Result<(Child, ChildStdin, ChildStdout), String> {
-        let mut child = sys::isolate(&mut Command::new(&self.program))
-            .args(&self.args)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(stderr)
-            .spawn()
+        let mut command = Command::new(&self.program);
+        command.args(&self.args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr);
+        let mut child = sys::spawn(&mut command)
             .map_err(|error| format!("cannot start {}: {error}", self.program.display()))?;
         let stdin = child.stdin.take().expect("stdin is piped");
         let stdout = child.stdout.take().expect("stdout is piped");

@@ -198,6 +198,11 @@ impl<'a> Run<'a> {
         if options.calls.is_empty() {
             return Err(Miss::Unseen(NO_CALL));
         }
+        if let Ok(tools) = self.tools()
+            && !options.calls.iter().all(|call| tools.iter().any(|tool| tool["name"] == *call.name))
+        {
+            return Err(Miss::Unseen("a --call names a tool that the server does not list"));
+        }
         let can_be_asked = (self.revision >= Revision::Jun2025).then(|| json!({"elicitation": {}}));
         let mut made = Vec::new();
         for capabilities in can_be_asked.into_iter().chain([json!({})]) {

@@ -55,3 +55,23 @@ fn one_that_hangs_after_the_handshake() {
     let report = Scratch::new().run(&["check", "--timeout", "2", "--", "sh", "-c", &script], 1);
     assert_has(&report, &["FAIL unknown-method", "the server hung too often"]);
 }
+
+#[test]
+fn one_that_hangs_ends_with_an_interrupted_check() {
+    let scratch = Scratch::new();
+    // The pipe's reader sees its end only once the server is gone.
+    let made = std::process::Command::new("mkfifo").arg(scratch.0.path().join("alive")).status();
+    assert!(made.unwrap().success());
+    let script = "exec 3>alive; kill -TERM $PPID; sleep 30; echo survived >&3";
+    let mut check =
+        scratch.command(&["check", "--timeout", "60", "--", "sh", "-c", script]).spawn().unwrap();
+    assert_eq!(scratch.read("alive"), "");
+    assert_eq!(check.wait().unwrap().code(), None);
+}
+
+#[test]
+fn a_misspelt_call_is_pointed_out() {
+    let arguments =
+        ["check", "--revision", "2025-11-25", "--call", "nosuch", "{}", "--", crate::SERVER];
+    assert_has(&Scratch::new().run(&arguments, 0), &["a tool that the server does not list"]);
+}
