@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::tools::is_valid_name;
+use crate::policy::{Policy, Rules, Stdin, Subject, Verdict};
 use crate::shell::Dialect;
 
 #[derive(Deserialize)]
@@ -95,7 +96,7 @@ impl Template {
         for (index, word) in parts.iter().enumerate() {
             for part in word {
                 let Part::Placeholder(name) = part else { continue };
-                if is_code[index] {
+                if is_code[index] || is_program(words, name) {
                     return Err(format!(
                         "{{{name}}} stands in the program or in a shell's script, where its value would be run. \
                          Pass it as an argument, as in [\"sh\", \"-c\", \"echo \\\"$1\\\"\", \"sh\", \"{{{name}}}\"]"
@@ -162,14 +163,34 @@ fn split(word: &str, parameters: &BTreeMap<String, Parameter>) -> Vec<Part> {
     parts
 }
 
+/// Whether the parameter's value would name a program behind a wrapper, as in `env {name}`.
+fn is_program(words: &[String], name: &str) -> bool {
+    const MARKER: &str = "shellmux-parameter";
+    let deny = vec![MARKER.into()];
+    let rules = Rules { deny, unrestricted: true, allow_dynamic: true, ..Rules::default() };
+    let marked: Vec<String> =
+        words.iter().map(|word| word.replace(&format!("{{{name}}}"), MARKER)).collect();
+    Policy::new(&rules, false)
+        .is_ok_and(|it| it.judge(Subject::Words(&marked), Stdin::Empty).verdict != Verdict::Run)
+}
+
 /// For each word, whether it would be run: the program, and what a shell takes for its script.
 fn code_words(words: &[String]) -> Vec<bool> {
     let mut is_code = vec![false; words.len()];
     is_code[0] = true;
     // The shell may stand behind a wrapper such as `env`.
-    let Some((start, dialect)) =
-        words.iter().enumerate().find_map(|(at, word)| Some((at, Dialect::of(word)?)))
-    else {
+    let shell_at = |(at, word): (usize, &String)| {
+        // `cmd` is also a common name for a folder.
+        let has_switch = || {
+            words[at..].iter().any(|word| {
+                ["/c", "/k", "/r"]
+                    .iter()
+                    .any(|switch| word.to_ascii_lowercase().starts_with(switch))
+            })
+        };
+        Some((at, Dialect::of(word).filter(|&it| it != Dialect::Cmd || at == 0 || has_switch())?))
+    };
+    let Some((start, dialect)) = words.iter().enumerate().find_map(shell_at) else {
         return is_code;
     };
     let mut rest = words.iter().enumerate().skip(start + 1);
