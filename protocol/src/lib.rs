@@ -22,7 +22,7 @@ pub use framing::LineFramer;
 pub use json::Object;
 pub use metadata::VERSION_KEY;
 pub use revision::Revision;
-pub use session::{Consent, Event, Outgoing, Route, Session, Ticket, ToolCall};
+pub use session::{Consent, Decision, Event, Outgoing, Route, Session, Ticket, ToolCall};
 
 /// The largest message that is read, in bytes.
 pub const MAX_MESSAGE: usize = 16 << 20;

@@ -8,7 +8,8 @@ use std::{env, fs};
 
 use serde_json::{Value, json};
 use shellmux_protocol::{
-    Catalogue, Effect, Event, Incoming, Outgoing, Revision, Route, Session, Tool, ToolCall, code,
+    Catalogue, Decision, Effect, Event, Incoming, Outgoing, Revision, Route, Session, Tool,
+    ToolCall, code,
 };
 
 const TOOLS: [&str; 2] = ["get_weather", "build_simulation"];
@@ -118,13 +119,15 @@ fn an_acceptance_is_consent_only_under_the_key_that_was_asked() {
         let mut params = call_request()["params"].take();
         params["requestState"] = "state".into();
         params["inputResponses"] = responses;
-        call(&params).consent.unwrap().granted
+        call(&params).consent.unwrap().decision
     };
     for result in examples("ElicitResult") {
-        assert_eq!(consent(json!({"approval": result})), Some(result["action"] == "accept"));
+        let is_yes = result["action"] == "accept";
+        let expected = if is_yes { Decision::Accepted } else { Decision::Declined };
+        assert_eq!(consent(json!({"approval": result})), expected);
     }
     for responses in examples("InputResponses") {
-        assert_eq!(consent(responses), None);
+        assert_eq!(consent(responses), Decision::Missing);
     }
 }
 

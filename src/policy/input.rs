@@ -14,6 +14,7 @@ const SUSPEND: char = '\x1a';
 #[derive(Clone, Debug)]
 pub struct ShellInput {
     dialect: Dialect,
+    is_interactive: bool,
     held: String,
     after_return: bool,
     /// A control key was let through. With no terminal to take it, it begins the next word.
@@ -28,8 +29,9 @@ pub struct Fed {
 }
 
 impl ShellInput {
-    pub fn new(dialect: Dialect) -> Self {
-        ShellInput { dialect, held: String::new(), after_return: false, after_key: false }
+    pub(super) fn new(dialect: Dialect, is_interactive: bool) -> Self {
+        let held = String::new();
+        ShellInput { dialect, is_interactive, held, after_return: false, after_key: false }
     }
 
     /// Takes more text. A refusal drops all of it, together with what was held.
@@ -110,7 +112,10 @@ impl ShellInput {
             judge.for_names(|it| it.script(&format!("{INTERRUPT}{lines}"), self.dialect));
         }
         judge.stays_in(self.dialect, &parsed);
-        judge.typed(lines, self.dialect);
+        self.is_interactive |= judge.is_interactive();
+        if self.is_interactive {
+            judge.typed(lines, self.dialect);
+        }
         // The shell reads on, from wherever an `exec` points its stdin.
         judge.has_reader = true;
         judge.conclude();

@@ -65,22 +65,24 @@ impl<'a> Judge<'a> {
     }
 
     fn read_stdin(&mut self, dialect: Dialect) {
-        let is_open = matches!(self.stdin, Stdin::Open | Stdin::TextThenOpen(_));
+        let (text, is_open) = (self.stdin.text(), self.stdin.is_open());
         if is_open {
             self.bar("a shell that reads stdin", "an interactive shell");
         }
-        let (Stdin::Text(text) | Stdin::TextThenOpen(text)) = self.stdin else {
-            return;
-        };
-        if is_open || self.has_prompt {
+        let parsed = self.fed_script(text, dialect);
+        if self.is_interactive() {
             self.typed(text, dialect);
         }
-        let parsed = self.fed_script(text, dialect);
         if is_open && !text.is_empty() && (parsed.open_ended || !text.ends_with('\n')) {
             let reason =
                 "the script in stdin stops in the middle of a command, and stdin stays open";
             self.doubt("stdin", reason, "End it with a newline.");
         }
+    }
+
+    /// Whether a shell in what was read so far takes its stdin as keystrokes.
+    pub fn is_interactive(&self) -> bool {
+        self.has_prompt || matches!(self.stdin, Stdin::Terminal(_))
     }
 
     /// Checks text that a shell reads as keystrokes.
@@ -109,12 +111,8 @@ impl<'a> Judge<'a> {
             Subject::Script(text, _) => (text, &[][..]),
             Subject::Words(words) => ("", words),
         };
-        let stdin = match self.stdin {
-            Stdin::Text(text) | Stdin::TextThenOpen(text) => text,
-            Stdin::Empty | Stdin::Open => "",
-        };
         let words = words.iter().map(String::as_str);
-        [script, stdin].into_iter().chain(words)
+        [script, self.stdin.text()].into_iter().chain(words)
     }
 
     pub fn naming(&self) -> Naming {

@@ -15,7 +15,7 @@ mod tests;
 mod unwrap;
 mod wrappers;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 
 use crate::shell::Dialect;
 pub use input::{Fed, ShellInput};
@@ -29,6 +29,7 @@ pub struct Rules {
     pub allow: Vec<String>,
     pub deny: Vec<String>,
     pub ask: Vec<String>,
+    #[serde(deserialize_with = "not_empty")]
     pub only: Vec<String>,
     pub allow_dynamic: bool,
     pub unrestricted: bool,
@@ -46,9 +47,10 @@ pub enum Subject<'a> {
 pub enum Stdin<'a> {
     Empty,
     Text(&'a str),
-    /// Left open, to be fed later.
-    Open,
-    TextThenOpen(&'a str),
+    /// A pipe with this text, left open to be fed later.
+    Open(&'a str),
+    /// The same for a terminal.
+    Terminal(&'a str),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,13 +66,26 @@ pub enum Verdict {
 pub struct Judgement {
     pub verdict: Verdict,
     /// Set if a shell in the command will read commands from the open stdin.
-    pub script_reader: Option<Dialect>,
+    pub shell: Option<ShellInput>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Policy {
     rules: RuleSet,
     allow_dynamic: bool,
+}
+
+impl<'a> Stdin<'a> {
+    fn text(self) -> &'a str {
+        match self {
+            Self::Empty => "",
+            Self::Text(text) | Self::Open(text) | Self::Terminal(text) => text,
+        }
+    }
+
+    fn is_open(self) -> bool {
+        matches!(self, Self::Open(_) | Self::Terminal(_))
+    }
 }
 
 impl Policy {
@@ -84,13 +99,13 @@ impl Policy {
     }
 
     pub fn judge(&self, subject: Subject, stdin: Stdin) -> Judgement {
-        let is_open = matches!(stdin, Stdin::Open | Stdin::TextThenOpen(_));
-        if self.rules.restricts_nothing() && !is_open {
-            return Judgement { verdict: Verdict::Run, script_reader: None };
+        if self.rules.restricts_nothing() && !stdin.is_open() {
+            return Judgement { verdict: Verdict::Run, shell: None };
         }
         let mut judge = Judge::new(self, subject, stdin);
-        let reader = judge.all();
-        Judgement { verdict: judge.findings.verdict(), script_reader: reader.filter(|_| is_open) }
+        let reader = judge.all().filter(|_| stdin.is_open());
+        let shell = reader.map(|dialect| ShellInput::new(dialect, judge.is_interactive()));
+        Judgement { verdict: judge.findings.verdict(), shell }
     }
 
     /// One line for each program found, with its verdict and the rule behind it.
@@ -136,4 +151,11 @@ impl Policy {
     fn is_strict(&self) -> bool {
         !self.allow_dynamic && !self.rules.restricts_nothing()
     }
+}
+
+/// Whoever empties a list of what may run does not mean that everything may.
+fn not_empty<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    Some(Vec::deserialize(deserializer)?).filter(|rules| !rules.is_empty()).ok_or_else(|| {
+        de::Error::custom("`only` is empty; add a rule, or remove the key to drop that limit")
+    })
 }

@@ -152,8 +152,10 @@ impl Rule {
         let program = words.next().filter(|it| !it.is_empty());
         let program = program.ok_or("give a program's name, such as rm or 'git push'")?;
         let arguments: Vec<String> = words.collect();
-        if program.contains(',') {
-            return Err("a rule names one program; give one rule for each".to_owned());
+        let is_list = |word: &String| !is_option(word) && word.contains([',', '|', ';', '&']);
+        if is_list(&program) || !text.contains(['\'', '"']) && arguments.iter().any(is_list) {
+            let remedy = "give one rule for each, or quote an argument that holds , | ; or &";
+            return Err(format!("a rule names one program; {remedy}"));
         }
         if program.contains('*') || arguments.last().is_some_and(|it| it == "*") {
             return Err("rules have no wildcards; a rule covers any further words".to_owned());
@@ -255,7 +257,8 @@ fn operand_fit(wanted: &[&str], arguments: &[Word]) -> Fit {
                 reached[count] = here.min(if may_be_option { Fit::Maybe } else { Fit::No });
             }
         }
-        after_option = word.text.starts_with('-') && !word.text.contains('=');
+        let is_complete = word.text.contains('=') || word.text.starts_with("--no-");
+        after_option = word.text.starts_with('-') && !is_complete;
     }
     reached[wanted.len()]
 }

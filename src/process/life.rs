@@ -139,7 +139,7 @@ impl Process {
         self.live.as_mut().map(|live| &mut live.input)
     }
 
-    pub(super) fn readers(&self, survey: &Survey) -> Vec<String> {
+    pub(super) fn readers(&self, survey: &Survey) -> Vec<Vec<String>> {
         let readers = |live: &Live| Some(live.tree.readers(survey, live.input.open_pipe()?));
         self.live.as_ref().and_then(readers).unwrap_or_default()
     }

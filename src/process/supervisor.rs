@@ -151,8 +151,8 @@ impl Supervisor {
         }
     }
 
-    /// The names of the programs that wait for the process's input.
-    pub fn readers(&self, id: ProcessId) -> Vec<String> {
+    /// The name and arguments of each program that waits for the process's input.
+    pub fn readers(&self, id: ProcessId) -> Vec<Vec<String>> {
         self.get(id).map(|process| process.readers(&self.host.survey())).unwrap_or_default()
     }
 

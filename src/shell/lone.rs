@@ -58,7 +58,7 @@ impl Visitor for Deaf {
 
 /// The builtins and keywords of bash, dash, ksh and zsh.
 #[rustfmt::skip]
-fn is_shell_word(name: &str) -> bool {
+pub fn is_shell_word(name: &str) -> bool {
     matches!(
         name,
         "!" | "-" | "." | ":" | "[" | "[[" | "]]" | "{" | "}" | "alias" | "autoload" | "bg"

@@ -17,7 +17,7 @@ mod word;
 pub(crate) use allowance::Allowance;
 pub use error::SyntaxError;
 pub(crate) use lone::Deaf;
-pub use lone::{LoneCommand, lone_command};
+pub use lone::{LoneCommand, is_shell_word, lone_command};
 pub(crate) use posix::{Reading, parse_expansions, parse_posix};
 pub use split::split_words;
 pub use windows::{lone_cmd_program, split_windows_words};

@@ -7,9 +7,12 @@ use super::report::{Body, Report};
 use super::runs::Run;
 use crate::output::{Excerpt, Fitted, Page, abridge};
 use crate::process::{Process, ProcessId};
+use crate::shell;
 use crate::sys::Exit;
 
 pub const NOT_FOUND_CODE: i32 = 127;
+const DETACHED_DAEMON: &str = "if it detached itself, it runs on unseen until the server ends; \
+                               the user should configure it to stay in the foreground";
 
 pub enum Purpose {
     /// The call started the process. `script` is kept if it is short, to explain an exit code of 127.
@@ -44,7 +47,7 @@ impl Tools {
             Some(excerpts) => Body::Streams(Excerpt::fit_both(&excerpts, budget)),
             None => Body::Output(Excerpt::of_log(&process.capture.log, unread.clone(), budget)),
         };
-        let has_failed = process.has_failed();
+        let (has_failed, is_gone) = (process.has_failed(), process.is_gone());
         if report.body.was_cut() || process.is_running() {
             self.runs.make_job(id);
         }
@@ -58,6 +61,8 @@ impl Tools {
             Purpose::DaemonStart(index) | Purpose::DaemonStop(index) => {
                 self.describe_daemon(*index, Some(id), &mut report, now);
                 self.disclose(id, &mut report, unread.start);
+                let has_left = matches!(purpose, Purpose::DaemonStart(_)) && is_gone && !has_failed;
+                report.note(has_left.then(|| DETACHED_DAEMON.into()));
             }
         }
         let was_cut_short = self.shutdown_reason.is_some()
@@ -131,11 +136,16 @@ impl Tools {
         self.supervisor
             .launcher()
             .missing_program(script, run.entry.workdir.as_ref())
-            .map(|name| not_found(&name))
+            .map(|name| not_found(&name, None))
     }
 
     fn sandbox_hint(&self, body: &Body) -> Option<String> {
         let sandbox = self.settings.sandbox.as_ref()?;
+        if body.holds("kill") && body.holds("peration not permitted") {
+            return Some(
+                "in the sandbox a command can signal only what it started; use job_stop".into(),
+            );
+        }
         let is_denied = ["ermission denied", "peration not permitted", "EACCES"]
             .iter()
             .any(|text| body.holds(text));
@@ -149,11 +159,21 @@ impl Tools {
     }
 }
 
-pub fn not_found(name: &str) -> String {
+/// `search` is the PATH of a configured tool that has its own.
+pub fn not_found(name: &str, search: Option<&String>) -> String {
     let name = abridge(name, 200);
     if name.contains(std::path::is_separator) {
         return format!(
             "Command not found: {name}. There is no such file; check the path and the working folder"
+        );
+    }
+    if name.contains('=') || shell::is_shell_word(&name) {
+        return format!("Command not found: {name}. Only a shell knows it, so use run_command");
+    }
+    if let Some(search) = search {
+        let path = abridge(search, 600);
+        return format!(
+            "Command not found: {name}. It is not on the PATH in this tool's `env` ({path})"
         );
     }
     let path = abridge(&std::env::var_os("PATH").unwrap_or_default().to_string_lossy(), 600);

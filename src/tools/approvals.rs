@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash, RandomState};
 use std::time::Instant;
 
 use serde_json::json;
-use shellmux_protocol::ToolResult;
+use shellmux_protocol::{Decision, ToolResult};
 
 use super::{Call, CallId, Reply, Tools};
 use crate::logging::{Entry, printable};
@@ -31,6 +31,7 @@ struct Pending {
     fingerprint: u64,
     call: CallId,
     entry: Entry,
+    asked_at: Instant,
     expires_at: Instant,
 }
 
@@ -38,6 +39,8 @@ struct Pending {
 pub struct Request<'a, T> {
     pub entry: &'a Entry,
     pub stdin: Option<&'a str>,
+    /// Whether it is input for a running shell.
+    pub is_typed: bool,
     /// All else that the approval covers.
     pub terms: T,
 }
@@ -45,6 +48,11 @@ pub struct Request<'a, T> {
 impl Approvals {
     pub fn next_expiry(&self) -> Option<Instant> {
         self.pending.front().map(|pending| pending.expires_at)
+    }
+
+    /// For a call that has stayed open since it raised a question.
+    pub fn asked_at(&self, call: CallId) -> Option<Instant> {
+        self.pending.iter().find(|pending| pending.call == call).map(|pending| pending.asked_at)
     }
 
     pub fn withdraw(&mut self, call: CallId) {
@@ -74,16 +82,19 @@ impl Tools {
                 .iter()
                 .position(|held| held.state == consent.state)
                 .and_then(|at| pending.remove(at));
-            let problem = match (held.filter(|held| call.now < held.expires_at), consent.granted) {
+            let problem = match (held.filter(|held| call.now < held.expires_at), consent.decision) {
                 (None, _) => Some(
                     "the approval has expired, was used already, or was never given. Call again to ask anew",
                 ),
                 (Some(held), _) if held.fingerprint != fingerprint => {
                     Some("the approval was for other arguments. Call again to ask anew")
                 }
-                (_, Some(false)) => Some("the user declined it. Do not try it another way"),
-                (_, Some(true)) => return Ok(Some("approved")),
-                (_, None) => None,
+                (_, Decision::Declined) => Some("the user declined it. Do not try it another way"),
+                (_, Decision::Failed) => Some(
+                    "it needs the user's approval, and the client failed to ask. The user can run it",
+                ),
+                (_, Decision::Accepted) => return Ok(Some("approved")),
+                (_, Decision::Missing) => None,
             };
             if let Some(problem) = problem {
                 return Err(self.refuse(request.entry, format!("Command not run: {problem}.")));
@@ -102,6 +113,7 @@ impl Tools {
                 fingerprint,
                 call: call.id,
                 entry,
+                asked_at: call.now,
                 expires_at,
             });
         } else {
@@ -157,8 +169,9 @@ fn question<T>(why: &str, request: &Request<T>) -> String {
         printable(shown, &['\n', '\t']) + &warning
     };
     let (why, folder) = (printable(why, &[]), printable(&request.entry.workdir, &[]));
+    let place = if request.is_typed { "a shell that began in, and may have left, " } else { "" };
     let mut text =
-        format!("Run this command in {folder}? {why}\n\n{}", show(&request.entry.command));
+        format!("Run this command in {place}{folder}? {why}\n\n{}", show(&request.entry.command));
     if let Some(stdin) = request.stdin {
         text += &format!("\n\nIts input:\n{}", show(stdin));
     }

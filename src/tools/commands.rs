@@ -18,16 +18,16 @@ use crate::output::{Needle, abridge};
 use crate::policy::{Judgement, ShellInput, Stdin, Subject};
 use crate::process::{GRACE, Input, Launch, LaunchError, ProcessId, Program};
 use crate::settings::{self, CommandLine, ConfiguredTool, Parameter};
-use crate::shell::{self, Dialect};
+use crate::shell;
 
 pub const TERMINAL_TIMEOUT: Duration = Duration::from_secs(30);
 /// Many clients give up after exactly this long, so no timeout fires in the moment before it.
 const CLIENT_PATIENCE: Duration = Duration::from_secs(60);
 const ANSWER_MARGIN: Duration = Duration::from_millis(500);
 /// A call whose timeout is within this much of `max_wait` is waited out, not handed over.
-const HANDOVER_SLACK: Duration = Duration::from_secs(10);
+pub const HANDOVER_SLACK: Duration = Duration::from_secs(10);
 /// A new job gets this long to begin printing, and twice as long in all.
-const FIRST_LOOK: Duration = Duration::from_secs(1);
+pub const FIRST_LOOK: Duration = Duration::from_secs(1);
 /// The most of a command that is remembered once it has started.
 const MAX_KEPT_COMMAND: usize = 4 << 10;
 
@@ -110,9 +110,9 @@ impl Tools {
         let mut start = self.prepare(call, program, tool.workdir.as_deref(), input, timeout)?;
         start.launch.env.clone_from(&tool.env);
         start.launch.grace = tool.stop_timeout.unwrap_or(GRACE);
-        let reader = tool.is_daemon.then(|| self.judge(&start.launch).script_reader).flatten();
+        let shell = tool.is_daemon.then(|| self.judge(&start.launch).shell).flatten();
         let until = self.first_wait(&start, tool.ready.as_deref(), call.now);
-        Ok((self.start(call, start, "configured", reader)?, until))
+        Ok((self.start(call, start, "configured", shell)?, until))
     }
 
     fn prepare(
@@ -164,9 +164,9 @@ impl Tools {
         };
         let stdin = match (launch.input.text.as_deref(), launch.input.stays_open) {
             (None, false) => Stdin::Empty,
-            (None, true) => Stdin::Open,
             (Some(text), false) => Stdin::Text(text),
-            (Some(text), true) => Stdin::TextThenOpen(text),
+            (text, true) if launch.input.is_terminal => Stdin::Terminal(text.unwrap_or_default()),
+            (text, true) => Stdin::Open(text.unwrap_or_default()),
         };
         self.settings.policy.judge(subject, stdin)
     }
@@ -177,17 +177,18 @@ impl Tools {
         start: Start,
         wait_for: Option<&str>,
     ) -> Result<(), Refusal> {
-        let Judgement { verdict, script_reader } = self.judge(&start.launch);
+        let Judgement { verdict, shell } = self.judge(&start.launch);
         let input = &start.launch.input;
         let terms = (start.timeout, input.stays_open, input.is_terminal, wait_for);
-        let request = Request { entry: &start.entry, stdin: input.text.as_deref(), terms };
+        let request =
+            Request { entry: &start.entry, stdin: input.text.as_deref(), is_typed: false, terms };
         let Some(verdict) = self.admit(call, verdict, &request)? else { return Ok(()) };
         let script = match &start.launch.program {
             Program::Script(text) if text.len() <= MAX_KEPT_COMMAND => Some(text.clone()),
             _ => None,
         };
         let until = self.first_wait(&start, wait_for, call.now);
-        let id = self.start(call, start, verdict, script_reader)?;
+        let id = self.start(call, start, verdict, shell)?;
         self.begin_wait(call, id, Stage::Waiting(until, Purpose::Command { script }));
         Ok(())
     }
@@ -197,22 +198,23 @@ impl Tools {
         call: &Call,
         start: Start,
         verdict: &str,
-        reader: Option<Dialect>,
+        shell: Option<ShellInput>,
     ) -> Result<ProcessId, Refusal> {
         let Start { launch, mut entry, timeout } = start;
         self.audit.record("started", &entry, json!({ "verdict": verdict }))?;
         entry.command = abridge(&entry.command, MAX_KEPT_COMMAND);
         let id = self.supervisor.spawn(&launch, call.now).map_err(|error| {
             let refusal = match error {
-                LaunchError::NotFound(name) => {
-                    Refusal { message: not_found(&name) + ".", exit_code: Some(NOT_FOUND_CODE) }
-                }
+                LaunchError::NotFound(name) => Refusal {
+                    message: not_found(&name, launch.env.get("PATH")) + ".",
+                    exit_code: Some(NOT_FOUND_CODE),
+                },
                 LaunchError::Failed(message) => message.into(),
             };
             _ = self.audit.record("ended", &entry, json!({ "error": refusal.message }));
             refusal
         })?;
-        self.runs.insert(id, Run::new(entry, timeout, reader.map(ShellInput::new)));
+        self.runs.insert(id, Run::new(entry, timeout, shell));
         if launch.input.stays_open {
             self.runs.make_job(id);
         }
@@ -228,7 +230,7 @@ impl Tools {
                 (Sign::Text(Needle::new(text, 0, echoed)), Some(max_wait))
             }
             None if input.stays_open => {
-                (Sign::Pause(Pause::after(0, now + FIRST_LOOK)), Some(max_wait.min(2 * FIRST_LOOK)))
+                (Sign::Pause(Pause::first(now + FIRST_LOOK)), Some(max_wait.min(2 * FIRST_LOOK)))
             }
             None => {
                 let is_long =

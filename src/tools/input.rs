@@ -10,7 +10,7 @@ use super::until::{Pause, Sign};
 use super::waits::Stage;
 use super::{Call, Refusal, Tools};
 use crate::logging::Entry;
-use crate::policy::{Fed, ShellInput, Verdict};
+use crate::policy::{Fed, ShellInput, Stdin, Subject, Verdict};
 use crate::process::ProcessId;
 use crate::shell::Dialect;
 
@@ -43,7 +43,7 @@ impl Tools {
         if let Some(problem) = problem {
             return Err(format!("Nothing was sent: {problem}.").into());
         }
-        let (is_terminal, received) = (process.is_terminal(), process.capture.received());
+        let is_terminal = process.is_terminal();
         let Some(text) = self.screen_input(call, id, text, eof)? else { return Ok(()) };
         self.supervisor.send(id, &text, eof);
 
@@ -51,11 +51,12 @@ impl Tools {
         let limit = if wait_for.is_some() { wait } else { wait.or(Some(REPLY_ENDS)) };
         let mut until = self.job_wait(id, call, limit, wait_for.as_deref(), echoed);
         // After the end of its input, a job's reply is whole only when it exits.
-        if wait_for.is_none() && (!eof || is_terminal) {
-            // A terminal echoes each line feed as two bytes.
-            let echo = (echoed.len() + echoed.matches('\n').count()) as u64;
-            until.sign =
-                Sign::Pause(Pause::after(received + echo, call.now + wait.unwrap_or(REPLY_BEGINS)));
+        if wait_for.is_none()
+            && (!eof || is_terminal)
+            && let Some(process) = self.supervisor.get(id)
+        {
+            let begin_by = call.now + wait.unwrap_or(REPLY_BEGINS);
+            until.sign = Sign::Pause(Pause::after(&process.capture, echoed, begin_by));
         }
         self.begin_wait(call, id, Stage::Waiting(until, Purpose::Read));
         Ok(())
@@ -84,7 +85,8 @@ impl Tools {
             command: if release.is_empty() { text } else { release.clone() },
             ..run.entry.clone()
         };
-        let request = Request { entry: &entry, stdin: None, terms: (&entry.run, eof) };
+        let request =
+            Request { entry: &entry, stdin: None, is_typed: true, terms: (&entry.run, eof) };
         let admitted = self.admit(call, verdict, &request);
         if let Ok(Some(verdict)) = admitted
             && !release.is_empty()
@@ -123,6 +125,15 @@ impl Tools {
     /// ends up with the shell.
     fn is_for_another_program(&self, id: ProcessId) -> bool {
         let readers = self.supervisor.readers(id);
-        !readers.is_empty() && readers.iter().all(|name| Dialect::of(name).is_none())
+        !readers.is_empty() && !readers.iter().any(|words| self.takes_commands(words))
+    }
+
+    /// A shell that runs a script reads only the answers to that script's questions.
+    fn takes_commands(&self, words: &[String]) -> bool {
+        Dialect::of(&words[0]).is_some() && {
+            let judgement = self.settings.policy.judge(Subject::Words(words), Stdin::Open(""));
+            // A refusal can end the reading before it has come to stdin.
+            judgement.shell.is_some() || matches!(judgement.verdict, Verdict::Refuse(_))
+        }
     }
 }

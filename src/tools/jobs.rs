@@ -21,12 +21,14 @@ impl Tools {
         let id = self.named_job(call)?;
         let (wait, wait_for) = (call.arguments.wait()?, call.arguments.needle("wait_for")?);
         let find = call.arguments.needle("find")?;
-        // A client that fills in every field sends 0 for those that it does not mean.
-        let from_line = call.arguments.count("from_line", 0)?;
-        let lines = call.arguments.count("lines", 0)?.filter(|&lines| lines > 0);
-        let from_byte =
-            call.arguments.count("from_byte", 0)?.filter(|&byte| byte > 0 || from_line.is_none());
         let is_waiting = wait.is_some_and(|wait| !wait.is_zero()) || wait_for.is_some();
+        // A client that fills in every field sends 0 for those that it does not mean.
+        let lines = call.arguments.count("lines", 0)?;
+        let is_meant = |&start: &u64| start > 0 || !is_waiting && lines != Some(0);
+        let from_line = call.arguments.count("from_line", 0)?.filter(is_meant);
+        let from_byte = call.arguments.count("from_byte", 0)?.filter(is_meant);
+        let from_byte = from_byte.filter(|&byte| byte > 0 || from_line.is_none());
+        let lines = lines.filter(|&lines| lines > 0);
         let is_paging = find.is_some() || from_line.is_some() || from_byte.is_some();
         if !is_paging && (lines.is_none() || is_waiting) {
             let until = self.job_wait(id, call, wait, wait_for.as_deref(), "");

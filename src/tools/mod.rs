@@ -81,6 +81,8 @@ struct Call<'a> {
     arguments: Arguments<'a>,
     notes: Vec<String>,
     now: Instant,
+    /// When it first came, if it has been open since then for the user's approval.
+    asked_at: Option<Instant>,
 }
 
 /// Why a call did nothing.
@@ -127,11 +129,12 @@ impl Tools {
     pub fn call(&mut self, id: CallId, request: &ToolCall, now: Instant) {
         let (settings, catalogue) = (Rc::clone(&self.settings), self.catalogue());
         let tool = &catalogue.tools()[request.tool].name;
+        let asked_at = self.approvals.asked_at(id);
         let outcome = Arguments::parse(request.arguments.as_deref())
             .map_err(Refusal::from)
             .and_then(|arguments| {
                 self.dispatch(
-                    &mut Call { id, tool, request, arguments, notes: Vec::new(), now },
+                    &mut Call { id, tool, request, arguments, notes: Vec::new(), now, asked_at },
                     &settings,
                 )
             });

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::output::{Needle, Sighting};
+use crate::output::{Capture, Needle, Sighting};
 use crate::process::Process;
 use crate::timers::earliest;
 
@@ -11,6 +11,8 @@ use crate::timers::earliest;
 const SETTLE: Duration = Duration::from_millis(100);
 /// Silence of this length ends a reply.
 const PAUSE: Duration = Duration::from_millis(300);
+/// The echo of more text than this is told from a reply only by its length.
+const MAX_ECHO: usize = 4 << 10;
 
 /// The wait is over when the whole tree is gone, or sooner by its `sign` or its `deadline`.
 pub struct Until {
@@ -32,6 +34,16 @@ pub struct Pause {
     grew_at: Option<Instant>,
     /// How long to wait for it to begin.
     begin_by: Instant,
+    echo: Option<Echo>,
+}
+
+/// The last line that was typed. A line editor draws it with any number of bytes.
+struct Echo {
+    line: String,
+    /// How often it stands in what was typed.
+    count: usize,
+    /// Where in the log the echo begins.
+    start: u64,
 }
 
 pub enum Verdict {
@@ -43,16 +55,41 @@ pub enum Verdict {
 }
 
 impl Pause {
-    /// Only output past `received` bytes counts, so that a terminal's echo is not taken for a reply.
-    pub fn after(received: u64, begin_by: Instant) -> Self {
-        Self { received, grew_at: None, begin_by }
+    pub fn first(begin_by: Instant) -> Self {
+        Self { received: 0, grew_at: None, begin_by, echo: None }
+    }
+
+    /// Only new output counts, and of that not a terminal's echo of `typed`.
+    pub fn after(capture: &Capture, typed: &str, begin_by: Instant) -> Self {
+        // A terminal echoes each line feed as two bytes.
+        let received = capture.received() + (typed.len() + typed.matches('\n').count()) as u64;
+        let line = typed.trim_end().lines().next_back().filter(|_| typed.len() <= MAX_ECHO);
+        let echo = line.map(|line| Echo {
+            line: line.into(),
+            count: typed.matches(line).count(),
+            start: capture.log.end(),
+        });
+        Self { received, grew_at: None, begin_by, echo }
     }
 
     fn ends_at(&mut self, process: &Process, now: Instant) -> Instant {
-        if process.capture.received() > self.received {
-            (self.received, self.grew_at) = (process.capture.received(), Some(now));
+        let capture = &process.capture;
+        if capture.received() > self.received {
+            let is_reply = !self.echo.as_ref().is_some_and(|echo| echo.is_all_of(capture));
+            (self.received, self.grew_at) = (capture.received(), is_reply.then_some(now));
         }
         self.grew_at.map_or(self.begin_by, |at| at + PAUSE)
+    }
+}
+
+impl Echo {
+    fn is_all_of(&self, capture: &Capture) -> bool {
+        let end = capture.log.end();
+        end - self.start <= 2 * MAX_ECHO as u64 && {
+            let logged = capture.log.read(self.start..end);
+            let text = String::from_utf8_lossy(&logged) + capture.open_lines()[0];
+            text.trim_end().ends_with(&self.line) && text.matches(&self.line).count() <= self.count
+        }
     }
 }
 

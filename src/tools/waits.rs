@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::answers::Purpose;
+use super::commands::{FIRST_LOOK, HANDOVER_SLACK};
 use super::report::Report;
 use super::until::{Sign, Until, Verdict};
 use super::{Call, CallId, Reply, Tools};
@@ -51,12 +52,22 @@ impl Progress {
 
 impl Tools {
     /// Leaves the call open. It is first looked at later in this turn.
-    pub(super) fn begin_wait(&mut self, call: &mut Call, process: ProcessId, stage: Stage) {
+    pub(super) fn begin_wait(&mut self, call: &mut Call, process: ProcessId, mut stage: Stage) {
+        if let Stage::Waiting(until, _) = &mut stage {
+            until.deadline = earliest([until.deadline, self.handover_after_approval(call)]);
+        }
         let progress =
             call.request.wants_progress.then_some(Progress { at: call.now, received: 0 });
         self.waits.insert(call.id, Wait { process, stage, notes: call.take_notes(), progress });
         self.runs.get_mut(process).into_iter().for_each(|run| run.watchers.push(call.id));
         self.timers.set(call.id, Some(call.now));
+    }
+
+    /// The client's clock ran while the user was asked, so that time counts against `max_wait`.
+    /// A client that is still there long after has no such clock.
+    fn handover_after_approval(&self, call: &Call) -> Option<Instant> {
+        let due = call.asked_at? + self.settings.max_wait;
+        (call.now < due + HANDOVER_SLACK).then_some(due.max(call.now + FIRST_LOOK))
     }
 
     /// Answers the call if its time has come, and otherwise sets the next look at it.

@@ -60,6 +60,35 @@ fn with_a_handshake_only_a_yes_runs_the_command_and_only_once() {
 }
 
 #[test]
+fn the_time_that_a_question_takes_counts_towards_the_handover() {
+    let scratch = Scratch::new();
+    let mut client = with_handshake(&scratch, &["--max-wait", "30"]);
+    let mut hasty = with_handshake(&scratch, &["--max-wait", "1"]);
+    // Without a question, a timeout this close to `max_wait` would be waited out.
+    for (client, command, is_job) in
+        [(&mut client, "touch x; sleep 1.5", false), (&mut hasty, "touch x; sleep 600", true)]
+    {
+        let id = client.begin_call("run_command", json!({ "command": command, "timeout": 11 }));
+        let asked = question(client);
+        reply(client, &asked, "accept");
+        let answer = client.answer(id);
+        assert_eq!((answer.is_error, answer.fields["running"] == true), (false, is_job));
+    }
+}
+
+#[test]
+fn a_client_s_error_is_not_called_the_user_s_no() {
+    let scratch = Scratch::new();
+    let mut client = with_handshake(&scratch, &[]);
+    let id = client.begin_call("run_command", json!({ "command": "touch x" }));
+    let asked = question(&mut client);
+    let error = json!({ "code": -32603, "message": "no window" });
+    client.send(&json!({ "jsonrpc": "2.0", "id": asked["id"], "error": error }));
+    client.answer(id).assert_error("the client failed to ask");
+    assert!(!scratch.has("x"));
+}
+
+#[test]
 fn a_question_is_withdrawn_when_it_expires_or_its_call_is_cancelled() {
     let scratch = Scratch::new();
     for (limit, cancels) in [("0.05", false), ("600", true)] {
@@ -138,7 +167,9 @@ fn a_line_for_a_shell_job_is_asked_about_too() {
         json!({ "job": job, "text": "ch x; echo done\n", "wait_for": "done" }),
     );
     let asked = question(&mut client);
-    assert_contains(asked["params"]["message"].as_str().unwrap(), "touch x");
+    for part in ["touch x", "may have left"] {
+        assert_contains(asked["params"]["message"].as_str().unwrap(), part);
+    }
     reply(&mut client, &asked, "accept");
     assert_eq!(client.answer(id).field("output"), "done\n");
     assert!(scratch.has("x"));

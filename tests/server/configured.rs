@@ -128,6 +128,8 @@ fn a_daemon_that_dies_is_reported_truly() {
     let answer = client.call("d_start", json!({}));
     answer.assert_error("failed, exit 3");
     assert_eq!((answer.field("state"), answer.field("output")), ("failed", "port in use\n"));
+    let mut client = serve_daemon(&scratch, "true", json!({ "ready": "Ready" }));
+    assert_contains(&client.call("d_start", json!({})).text, "stay in the foreground");
 
     for (code, state) in [(0, "exited"), (9, "failed")] {
         let mut client = serve_daemon(

@@ -248,3 +248,53 @@ mod with_host_tools {
         }
     }
 }
+
+#[cfg(all(target_os = "linux", feature = "host-tools"))]
+#[test]
+fn answers_to_a_script_or_an_event_loop_are_neither_judged_nor_logged() {
+    let event_loop = "python3 -c 'import select; e = select.epoll(); e.register(0, 1); e.poll(); \
+                      print(input(), file=open(\"note\", \"w\"))'";
+    for program in ["bash ask.sh", event_loop] {
+        let scratch = Scratch::new();
+        scratch.write("ask.sh", "read -sr answer; echo \"$answer\" > note");
+        let mut client = scratch.serve(&["--audit-log", "audit"]);
+        let job = start(&mut client, json!({ "command": "sh", "tty": true }));
+        let mut send =
+            |text: &str| client.call("job_input", json!({ "job": job, "text": text, "wait": 0 }));
+        assert!(!send(&format!("{program}\n")).is_error);
+        eventually("it to read", || (!send("init ) x\n").is_error).then_some(()));
+        eventually("the note", || {
+            (scratch.has("note") && scratch.read("note") == "init ) x\n").then_some(())
+        });
+        let audit = scratch.read("audit");
+        assert!(!audit.lines().any(|line| line.contains("init") && !line.contains("refused")));
+    }
+}
+
+#[cfg(feature = "host-tools")]
+#[test]
+fn a_line_editor_s_redrawing_is_not_taken_for_the_reply() {
+    for shell in ["bash --norc", "zsh -f"] {
+        let scratch = Scratch::new();
+        let mut client = scratch.serve(&[]);
+        let job = start(&mut client, json!({ "command": shell, "tty": true }));
+        type_in(&mut client, &job, "PS1=$((6 * 7))'> '\n", "42>");
+        let text = "sleep 0.6; echo $((7 * 8))\n";
+        let answer = client.call("job_input", json!({ "job": job, "text": text, "wait": 50 }));
+        assert_contains(answer.field("output"), "56");
+    }
+}
+
+#[test]
+fn zeros_in_the_fields_for_paging_do_not_cancel_a_wait() {
+    let scratch = Scratch::new();
+    let mut client = scratch.serve(&[]);
+    let command = "echo first; until [ -e go ]; do sleep 0.01; done; echo second";
+    let job = start(&mut client, json!({ "command": command, "wait_for": "first" }));
+    let filled = |wait| json!({ "job": job, "wait": wait, "from_line": 0, "lines": 0, "from_byte": 0, "find": "" });
+    assert_eq!(client.call("job_output", filled(0)).field("output"), "");
+    let id = client.begin_call("job_output", filled(50));
+    client.ping();
+    scratch.write("go", "");
+    assert_eq!(client.answer(id).field("output"), "second\n");
+}

@@ -193,9 +193,9 @@ fn only_shuts_out_all_else() {
 
 #[test]
 fn lines_for_a_shell_job_are_judged_however_they_are_split() {
-    for mode in ["background", "tty"] {
+    for (command, mode) in [("sh -i", "background"), ("sh", "tty")] {
         let mut guarded = Guarded::new(&[]);
-        let job = guarded.server.call("run_command", json!({ "command": "sh", mode: true }));
+        let job = guarded.server.call("run_command", json!({ "command": command, mode: true }));
         let id = job.field("job");
         guarded.server.call("job_input", json!({ "job": id, "text": "r", "wait": 0 }));
         guarded.refuses("job_input", json!({ "job": id, "text": "m a\n" }), RM);

@@ -123,6 +123,12 @@ fn a_missing_program_is_named_with_a_hint() {
         assert_eq!(answer.fields["exit_code"], 127);
     }
     assert!(!scratch.has("ran"));
+    for command in ["export A=1", "A=1 env"] {
+        client.call("terminal", json!({ "command": command })).assert_error("use run_command");
+    }
+    let tool = json!({ "name": "t", "command": "ls", "env": { "PATH": "$PATH" } });
+    let mut configured = scratch.serve_config(&json!({ "tools": [tool] }));
+    configured.call("t", json!({})).assert_error("this tool's `env` ($PATH)");
     assert_eq!(client.run("no-such-program 2>/dev/null || echo none").text, "none\n");
 }
 

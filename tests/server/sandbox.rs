@@ -132,6 +132,14 @@ mod enforced {
     }
 
     #[test]
+    fn a_refused_signal_points_to_job_stop() {
+        let (mut server, _workdir) = serve(&["--sandbox"]);
+        // Only kernels from 6.12 on refuse one, so the command says what they make `kill` say.
+        let answer = server.run("echo 'kill: (7) - Operation not permitted' >&2; exit 1");
+        assert_contains(answer.field("message"), "job_stop");
+    }
+
+    #[test]
     fn writable_opens_its_folder_and_no_other() {
         let (named, other) = (outside(), outside());
         let (mut server, _workdir) = serve(&["--writable", named.path().to_str().unwrap()]);

@@ -73,6 +73,7 @@ fn a_mistake_in_the_file_stops_the_start_with_its_cause() {
         (br#"{"polcy": {}}"#.into(), &["`polcy`", "`policy`"]),
         (br#"{"policy": {"denny": ["git"]}}"#.into(), &["`denny`"]),
         (br#"{"policy": {"deny": ["git"]}, "policy": {}}"#.into(), &["duplicate"]),
+        (br#"{"policy": {"only": []}}"#.into(), &["`only` is empty"]),
         (br#"{"tools": null}"#.into(), &["null"]),
         (br#"{"max_wait": -1}"#.into(), &["`max_wait`"]),
         (br#"{"timeout": "60"}"#.into(), &["expected a number", "line 1"]),
@@ -89,6 +90,8 @@ fn a_mistake_in_the_file_stops_the_start_with_its_cause() {
         (with_parameter(json!("echo {p}")), &["list of words"]),
         (with_parameter(json!(["echo"])), &["not used"]),
         (with_parameter(json!(["{p}"])), &["would be run"]),
+        (with_parameter(json!(["env", "{p}"])), &["would be run"]),
+        (with_parameter(json!(["timeout", "5", "/usr/bin/{p}"])), &["would be run"]),
         (with_parameter(json!(["sh", "-c", "echo {p}"])), &["would be run"]),
         (
             with_parameter(json!(["env", "/bin/bash", "-eo", "pipefail", "-lc", "--", "echo {p}"])),
@@ -99,6 +102,10 @@ fn a_mistake_in_the_file_stops_the_start_with_its_cause() {
     for (content, causes) in cases {
         scratch.write("bad.json", content);
         assert_refused(&scratch, &["@bad.json"], &[&["bad.json"], *causes].concat());
+    }
+    for command in [json!(["go", "test", "./cmd", "{p}"]), json!(["timeout", "5", "ls", "{p}"])] {
+        scratch.write("good.json", with_parameter(command));
+        assert_eq!(finish(&mut scratch.command(&["check", "@good.json"])).code, Some(0));
     }
 }
 

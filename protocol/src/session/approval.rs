@@ -21,8 +21,17 @@ const INPUT_KEY: &str = "approval";
 #[derive(Debug, PartialEq, Eq)]
 pub struct Consent {
     pub state: String,
-    /// `None` if the client sent the call again without an answer.
-    pub granted: Option<bool>,
+    pub decision: Decision,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    Accepted,
+    Declined,
+    /// The client answered the question with an error.
+    Failed,
+    /// The client sent the call again without an answer.
+    Missing,
 }
 
 /// An `elicitation/create` that awaits its response.
@@ -75,8 +84,8 @@ impl Session {
             if let Work::Call(call) = &mut open.work
                 && let Some(question) = call.question.take_if(|asked| asked.id == id.raw().get())
             {
-                let granted = Some(result.is_some_and(is_acceptance));
-                let consent = Consent { state: question.state, granted };
+                let decision = result.map_or(Decision::Failed, decision_in);
+                let consent = Consent { state: question.state, decision };
                 self.events
                     .push_back(Event::Call(ticket, call.to_tool_call(open.terms, Some(consent))));
                 return;
@@ -104,8 +113,9 @@ impl Consent {
         let state = params
             .string("requestState")
             .ok_or_else(|| Error::invalid_params("`requestState` must be a string"))?;
-        let granted = responses.and_then(|all| all.get(INPUT_KEY)).map(is_acceptance);
-        Ok(Some(Self { state: state.into(), granted }))
+        let result = responses.and_then(|all| all.get(INPUT_KEY));
+        let decision = result.map_or(Decision::Missing, decision_in);
+        Ok(Some(Self { state: state.into(), decision }))
     }
 }
 
@@ -119,6 +129,9 @@ fn form(question: &str, revision: Revision) -> Value {
     params
 }
 
-fn is_acceptance(result: &RawValue) -> bool {
-    Object::parse(result).is_ok_and(|result| result.string("action").as_deref() == Some("accept"))
+fn decision_in(result: &RawValue) -> Decision {
+    match Object::parse(result).ok().and_then(|result| result.string("action")).as_deref() {
+        Some("accept") => Decision::Accepted,
+        _ => Decision::Declined,
+    }
 }

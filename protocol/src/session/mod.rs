@@ -19,7 +19,7 @@ use crate::json::Object;
 use crate::metadata::Terms;
 use crate::revision::Revision;
 
-pub use approval::Consent;
+pub use approval::{Consent, Decision};
 
 /// The transport's name for where a message came from. What concerns it is sent back there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

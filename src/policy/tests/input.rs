@@ -5,7 +5,7 @@ use super::*;
 /// Feeds the pieces in turn. Returns all that was released, and the last verdict.
 fn feed(flags: &str, pieces: &[&str]) -> (String, Verdict) {
     let policy = policy(flags);
-    let mut input = ShellInput::new(Dialect::Posix);
+    let mut input = ShellInput::new(Dialect::Posix, true);
     let mut result = (String::new(), Verdict::Run);
     for piece in pieces {
         let fed = input.feed(&policy, piece);
@@ -88,7 +88,7 @@ fn a_question_comes_with_the_text_that_it_covers() {
 #[test]
 fn the_last_line_is_judged_at_the_end_of_input() {
     for (text, outcome, released) in [("ls", "runs", "ls"), ("rm a", "refuses rm", "")] {
-        let (policy, mut input) = (policy(""), ShellInput::new(Dialect::Posix));
+        let (policy, mut input) = (policy(""), ShellInput::new(Dialect::Posix, true));
         input.feed(&policy, text);
         assert!(input.is_holding());
         let fed = input.finish(&policy);
@@ -107,4 +107,22 @@ fn held_text_is_bounded() {
 #[test]
 fn with_no_rules_nothing_is_held() {
     assert_eq!(feed("--unrestricted", &["r\t"]).0, "r\t");
+}
+
+#[test]
+fn tabs_and_history_are_text_until_a_shell_is_interactive() {
+    let (policy, text) = (policy(""), "cat <<'E'\n\tif (!x)\nE\n");
+    for (command, stdin, earlier, outcome) in [
+        ("bash", Stdin::Open(text), "", "runs"),
+        ("bash", Stdin::Open(""), "bash -i\n", "cannot be checked"),
+        ("bash", Stdin::Open("bash -i\n"), "", "cannot be checked"),
+        ("bash -i", Stdin::Open(""), "", "cannot be checked"),
+        ("bash", Stdin::Terminal(""), "", "cannot be checked"),
+    ] {
+        let judgement = policy.judge(Subject::Script(command, Dialect::Posix), stdin);
+        assert_eq!(judgement.verdict, Verdict::Run);
+        let mut shell = judgement.shell.unwrap();
+        shell.feed(&policy, earlier);
+        assert!(is(&shell.feed(&policy, text).verdict, outcome), "{command} {earlier}");
+    }
 }

@@ -97,22 +97,23 @@ fn stdin_is_a_script_only_for_a_shell_that_reads_it() {
     ] {
         let judgement = judge("", command, Stdin::Text("rm a"));
         assert!(is(&judgement.verdict, outcome), "{command}: {judgement:?}");
-        assert_eq!(judgement.script_reader, None);
+        assert!(judgement.shell.is_none());
     }
 }
 
 #[test]
 fn an_open_stdin_names_its_reader() {
-    let reader = |flags, command| judge(flags, command, Stdin::Open).script_reader;
-    assert_eq!(reader("", "bash -i"), Some(Dialect::Posix));
-    assert_eq!(reader("--unrestricted", "env fish"), Some(Dialect::Fish));
-    assert_eq!(reader("", "python3"), None);
-    assert!(is(&judge("--only sh", "sh", Stdin::Open).verdict, "is barred"));
+    let shell = |flags, command| judge(flags, command, Stdin::Open("")).shell;
+    let verdict = |mut shell: ShellInput| shell.feed(&policy(""), "echo (rm a)\n").verdict;
+    assert!(is(&shell("", "bash -i").map(verdict).unwrap(), "cannot be checked"));
+    assert!(is(&shell("--unrestricted", "env fish").map(verdict).unwrap(), "refuses rm"));
+    assert!(shell("", "python3").is_none());
+    assert!(is(&judge("--only sh", "sh", Stdin::Open("")).verdict, "is barred"));
 }
 
 #[test]
 fn text_before_an_open_stdin_must_be_whole_commands() {
-    let verdict = |text| judge("", "sh", Stdin::TextThenOpen(text)).verdict;
+    let verdict = |text| judge("", "sh", Stdin::Open(text)).verdict;
     assert_eq!(verdict("ls\n"), Verdict::Run);
     for start in ["r", "r\\\n", "cat <<EOF\n", "echo '\n"] {
         assert!(is(&verdict(start), "cannot be checked"), "{start:?}");
@@ -151,11 +152,14 @@ fn windows_names_ignore_case_extension_and_folder() {
 
 #[test]
 fn a_rule_that_could_never_match_is_an_error() {
-    for rule in ["", " ", "git 'push", "curl,wget", "git *", "python*"] {
+    let lists = ["curl,wget", "curl|wget", "git push, npm publish", "git push; ls", "a && b"];
+    for rule in ["", " ", "git 'push", "git *", "python*"].into_iter().chain(lists) {
         let rules = Rules { deny: vec![rule.to_owned()], ..Rules::default() };
         let error = Policy::new(&rules, false).unwrap_err();
         assert!(error.starts_with("bad --deny rule"), "{error}");
     }
+    let only = ["cut -d,", "ps -o 'pid,comm'"].map(String::from).into();
+    assert!(Policy::new(&Rules { only, ..Rules::default() }, false).is_ok());
 }
 
 #[test]

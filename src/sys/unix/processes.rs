@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::Pid;
 
-pub use table::{all, is_reading, outputs_of};
+pub use table::{all, arguments_of, is_reading, outputs_of};
 
 pub struct Entry {
     pub pid: Pid,
@@ -50,6 +50,8 @@ mod table {
 
     use super::{Entry, Pid};
 
+    const MAX_READ: usize = 16 << 10;
+
     pub fn all() -> Vec<Entry> {
         let names = fs::read_dir("/proc").into_iter().flatten().flatten();
         // Listed first, so that one spare descriptor is enough.
@@ -82,17 +84,46 @@ mod table {
         [1, 2].into_iter().filter_map(pipe).collect()
     }
 
-    /// Whether a process sleeps in `read` on a descriptor whose target `is_meant`.
+    /// Whether a process sleeps in `read` or in epoll on a descriptor whose target `is_meant`.
     pub fn is_reading(pid: Pid, is_meant: impl Fn(&str) -> bool) -> bool {
-        let target = || {
-            let call = fs::read_to_string(format!("/proc/{pid}/syscall")).ok()?;
-            let mut fields = call.split(' ');
-            let number = fields.next()?.parse().ok()?;
-            [libc::SYS_read, libc::SYS_readv].contains(&number).then_some(())?;
-            let descriptor = u32::from_str_radix(fields.next()?.strip_prefix("0x")?, 16).ok()?;
-            fs::read_link(format!("/proc/{pid}/fd/{descriptor}")).ok()
+        let target = |descriptor: &str| {
+            let path = fs::read_link(format!("/proc/{pid}/fd/{descriptor}")).unwrap_or_default();
+            path.to_string_lossy().into_owned()
         };
-        target().is_some_and(|target| target.to_str().is_some_and(is_meant))
+        let Some((call, descriptor)) = system_call(pid) else { return false };
+        match &*target(&descriptor) {
+            "anon_inode:[eventpoll]" => {
+                let watched = head_of(pid, &format!("fdinfo/{descriptor}"));
+                let mut rows = watched.lines().filter_map(|line| line.strip_prefix("tfd:"));
+                rows.any(|row| {
+                    row.split_whitespace().next().is_some_and(|it| is_meant(&target(it)))
+                })
+            }
+            read => [libc::SYS_read, libc::SYS_readv].contains(&call) && is_meant(read),
+        }
+    }
+
+    /// The number of the call that a process sleeps in, and its first argument.
+    fn system_call(pid: Pid) -> Option<(libc::c_long, String)> {
+        let call = head_of(pid, "syscall");
+        let mut fields = call.split(' ');
+        let number = fields.next()?.parse().ok()?;
+        let first = u32::from_str_radix(fields.next()?.strip_prefix("0x")?, 16).ok()?;
+        Some((number, first.to_string()))
+    }
+
+    /// None if they cannot be read whole.
+    pub fn arguments_of(pid: Pid) -> Vec<String> {
+        let line = head_of(pid, "cmdline");
+        let words = line.split_terminator('\0').skip(1).filter(|_| line.len() < MAX_READ);
+        words.map(String::from).collect()
+    }
+
+    fn head_of(pid: Pid, file: &str) -> String {
+        let mut text = String::new();
+        _ = File::open(format!("/proc/{pid}/{file}"))
+            .and_then(|file| file.take(MAX_READ as u64).read_to_string(&mut text));
+        text
     }
 }
 
@@ -140,6 +171,11 @@ mod table {
 
     /// Only adopted orphans are asked about, and macOS hands us none.
     pub fn outputs_of(_: Pid) -> Vec<(u64, u64)> {
+        Vec::new()
+    }
+
+    /// Without them, a shell that runs a script is taken to read commands.
+    pub fn arguments_of(_: Pid) -> Vec<String> {
         Vec::new()
     }
 

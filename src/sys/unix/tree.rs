@@ -98,9 +98,9 @@ impl Tree {
         }
     }
 
-    /// The names of the programs that would take what is written to `input` now. It errs towards
-    /// naming too few.
-    pub fn readers(&self, survey: &Survey, input: &Pipe) -> Vec<String> {
+    /// The name and arguments of each program that would take what is written to `input` now. It
+    /// errs towards naming too few.
+    pub fn readers(&self, survey: &Survey, input: &Pipe) -> Vec<Vec<String>> {
         let foreground = self.has_terminal.then(|| terminal::foreground(input)).flatten();
         let groups = match &foreground {
             Some(foreground) => vec![foreground.group],
@@ -120,7 +120,7 @@ impl Tree {
             .filter(|entry| {
                 edits_lines && is_leaf(entry) || processes::is_reading(entry.pid, is_input)
             })
-            .map(|entry| entry.name.clone())
+            .map(|entry| [vec![entry.name.clone()], processes::arguments_of(entry.pid)].concat())
             .collect()
     }
 

@@ -90,7 +90,7 @@ impl Tree {
     }
 
     /// Windows does not tell what a process waits for.
-    pub fn readers(&self, _: &Survey, _input: &Pipe) -> Vec<String> {
+    pub fn readers(&self, _: &Survey, _input: &Pipe) -> Vec<Vec<String>> {
         Vec::new()
     }
 }
