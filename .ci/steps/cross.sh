@@ -1,15 +1,16 @@
 #!/usr/bin/env bash
-# The other systems: lints for all three, the tests on musl and under Wine, and the static binary.
+# The other systems: lints for each, the tests on musl and under Wine, and the static binary.
 set -euo pipefail
-musl=x86_64-unknown-linux-musl windows=x86_64-pc-windows-gnu macos=aarch64-apple-darwin
+musl=x86_64-unknown-linux-musl windows=x86_64-pc-windows-gnu
+targets=("$musl" "$windows" aarch64-apple-darwin aarch64-unknown-linux-musl)
 largest_binary=2000000
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-for target in $musl $windows $macos; do "$SHARED/cross/mk-sysroot.sh" "$target"; done
+for target in "${targets[@]}"; do "$SHARED/cross/mk-sysroot.sh" "$target"; done
 export RUSTFLAGS="--sysroot $CROSS_DIR/sysroot" RUSTDOCFLAGS="--sysroot $CROSS_DIR/sysroot"
 
-for target in $musl $windows $macos; do
+for target in "${targets[@]}"; do
   cargo clippy --target "$target" --workspace --all-targets -- -D warnings
   cargo clippy --target "$target" --no-default-features -- -D warnings
 done
