@@ -29,7 +29,7 @@ pub struct Fed {
 }
 
 impl ShellInput {
-    pub(super) fn new(dialect: Dialect, is_interactive: bool) -> Self {
+    pub(crate) fn new(dialect: Dialect, is_interactive: bool) -> Self {
         let held = String::new();
         ShellInput { dialect, is_interactive, held, after_return: false, after_key: false }
     }

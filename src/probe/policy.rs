@@ -29,7 +29,7 @@ pub fn shell(bytes: &[u8]) {
         if refuses(subject) {
             assert!(policy.explain(subject).contains("refused"), "a refusal with no explanation");
         }
-        let mut input = ShellInput::new(dialect);
+        let mut input = ShellInput::new(dialect, true);
         for fed in [input.feed(&policy, first), input.feed(&policy, second), input.finish(&policy)]
         {
             assert!(!matches!(fed.verdict, Verdict::Refuse(_)) || fed.release.is_empty());
