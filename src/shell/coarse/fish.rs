@@ -47,9 +47,9 @@ impl<'a> Scanner<'a, '_> {
                 self.visitor.event(Event::Assignment(name, None));
             } else if is_one_of(first, &BEFORE_DATA) {
                 return;
-            } else if first.is("time") && rest.first().is_some_and(|it| it.text.starts_with('-')) {
-                break;
-            } else if !is_one_of(first, &BEFORE_A_COMMAND) {
+            } else if first.is("time") && rest.first().is_some_and(|it| it.text.starts_with('-'))
+                || !is_one_of(first, &BEFORE_A_COMMAND)
+            {
                 break;
             }
             words = rest;
