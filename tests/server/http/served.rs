@@ -38,7 +38,10 @@ impl Served {
         });
         let mut preamble = String::new();
         loop {
-            let Ok(line) = lines.recv_timeout(PATIENCE) else { panic!("no address: {preamble}") };
+            let Ok(line) = lines.recv_timeout(PATIENCE) else {
+                _ = child.kill();
+                panic!("no address ({:?}): {preamble}", child.wait())
+            };
             if let Some(url) = line.strip_prefix("listening on http://") {
                 let address = url.strip_suffix("/mcp").unwrap().parse().unwrap();
                 return Self { child, address, preamble, scratch };
