@@ -298,3 +298,19 @@ fn zeros_in_the_fields_for_paging_do_not_cancel_a_wait() {
     scratch.write("go", "");
     assert_eq!(client.answer(id).field("output"), "second\n");
 }
+
+#[test]
+fn among_many_jobs_each_exit_is_noticed() {
+    let scratch = Scratch::new();
+    let mut client = scratch.serve(&[]);
+    let arguments = json!({ "command": "echo up; read line", "wait_for": "up" });
+    let jobs: Vec<String> = (0..40).map(|_| start(&mut client, arguments.clone())).collect();
+    // Older ones end at about the same moment as the newest, so that one signal stands for several.
+    for older in jobs.chunks(2).take(3) {
+        let end = |job| json!({ "job": job, "text": "\n", "wait_for": "never" });
+        let mut calls: Vec<_> =
+            older.iter().map(|job| client.begin_call("job_input", end(job))).collect();
+        calls.push(client.begin_call("run_command", json!({ "command": "uname" })));
+        calls.into_iter().for_each(|id| assert_eq!(client.answer(id).fields["exit_code"], 0));
+    }
+}

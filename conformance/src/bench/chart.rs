@@ -6,7 +6,7 @@ use super::report::quantity;
 use super::{FLOOR, Measure, Report};
 
 const HEADLINES: [&str; 8] =
-    ["simple", "pipeline", "burst", "flood", "flood-memory", "ping", "start", "idle-rss"];
+    ["simple", "pipeline", "burst", "flood", "flood-memory", "ping", "start", "idle-pss"];
 
 const COLUMNS: usize = 2;
 const MARGIN: usize = 16;

@@ -64,7 +64,7 @@ pub fn burst(bench: &Bench) -> Vec<Measure> {
             client.burst(&call, count, output).map(rate)
         })
     });
-    let [rates] = take_turns([floor].into_iter().chain(servers), bench.scaled(9), 1);
+    let [rates] = take_turns([floor].into_iter().chain(servers), bench.scaled(51), 1);
     vec![rates.median("burst", format!("{count} calls sent at once"), "calls/s")]
 }
 
@@ -129,7 +129,7 @@ pub fn start(bench: &Bench) -> Vec<Measure> {
             Ok([milliseconds(client.start_time), resident, memory::PROPORTIONAL.read(client.pid)?])
         })
     });
-    let [times, resident, proportional] = take_turns(servers, bench.scaled(21), 1);
+    let [times, resident, proportional] = take_turns(servers, bench.scaled(101), 1);
     vec![
         times.median("start", "Start to first answer", "ms"),
         resident.median("idle-rss", "Idle memory of all processes, RSS", "MiB"),

@@ -24,6 +24,7 @@ use crate::sys::{Notice, Spawned, Wiring, random_hex};
 
 /// For connections, logs and the like, beside three for each child.
 const SPARE_DESCRIPTORS: u64 = 4096;
+const MANY_CHILDREN: usize = 32;
 
 pub struct Host {
     estate: Estate,
@@ -104,10 +105,13 @@ impl Host {
         notices
     }
 
-    /// To ask for any child makes the kernel walk through all of them. So the newest, which a call
-    /// most likely awaits, is asked for by its number, and the rest after its answer has gone out.
+    /// To ask for any child makes the kernel walk through all of them. So if there are many, the
+    /// newest, which a call most likely awaits, is asked for by its number, and the rest after its
+    /// answer has gone out.
     fn reap(&mut self) -> Vec<(Pid, libc::c_int)> {
-        if let Some(Ok(Some(ended))) = self.newest.map(signals::reap_child) {
+        if self.estate.groups.count() > MANY_CHILDREN
+            && let Some(Ok(Some(ended))) = self.newest.map(signals::reap_child)
+        {
             self.newest = None;
             _ = signal_hook::low_level::raise(libc::SIGCHLD);
             return vec![ended];
