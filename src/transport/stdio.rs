@@ -14,7 +14,8 @@ use crate::sys::{self, ClientInput, ClientOutput};
 
 const INPUT: Token = Token(0);
 const OUTPUT: Token = Token(1);
-const READ_SIZE: usize = 64 << 10;
+/// glibc would clear a smaller buffer page by page, which delays the first answer.
+const READ_SIZE: usize = 128 << 10;
 /// Reads and messages in one turn. A message can cost a spawn.
 const STEPS_PER_TURN: usize = 8;
 /// With this much unsent, no more requests are read until the client catches up.
@@ -138,7 +139,7 @@ impl Transport for Stdio {
         }
         if self.unsent.is_empty() {
             self.unsent.clear();
-            self.unsent.shrink_to(4 * READ_SIZE);
+            self.unsent.shrink_to(2 * READ_SIZE);
         }
     }
 
