@@ -26,9 +26,7 @@ async def play(client):
         await progress.wait()
 
     await client.list_tools()
-    for name, arguments in json.loads(
-        Path(__file__).with_name("calls.json").read_bytes()
-    ):
+    for name, arguments in json.loads(Path(__file__).with_name("calls.json").read_bytes()):
         await client.call_tool(name, arguments)
     try:
         await client.call_tool("no_such_tool", {})
@@ -54,9 +52,7 @@ async def play(client):
     }
     started = await client.call_tool("run_command", background)
     job = re.search(r"\bj[0-9a-f]{8}\b", started.content[0].text)[0]
-    await client.call_tool(
-        "job_input", {"job": job, "text": "again\n", "wait_for": "again"}
-    )
+    await client.call_tool("job_input", {"job": job, "text": "again\n", "wait_for": "again"})
     await client.call_tool("job_stop", {"job": job})
 
     await run("echo needs approval")
