@@ -15,7 +15,7 @@ for target in "${targets[@]}"; do
   cargo clippy --target "$target" --no-default-features -- -D warnings
 done
 
-cargo test --target $musl
+cargo test --target $musl --features host-tools
 
 # Debian's Wine fails to start a process whenever its heap happens to lie at the address of Windows'
 # shared page, so addresses are not randomised.

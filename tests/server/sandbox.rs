@@ -82,6 +82,8 @@ mod enforced {
         let files = "mkdir -p x y && echo 1 > x/f && ln x/f y/g && mv x/f y && rm -r x && \
                      t=$(mktemp) && cat y/f > $t && cat $t > /dev/stdout && rm $t 2> /dev/null";
         assert_prints(&mut server, files, "1\n");
+        let prompt = json!({ "command": "echo asked >/dev/tty", "tty": true, "wait_for": "\n" });
+        assert_eq!(server.call("run_command", prompt).field("stdout"), "asked\n");
     }
 
     #[test]

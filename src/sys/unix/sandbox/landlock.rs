@@ -1,9 +1,10 @@
 //! Landlock, through its three system calls. The constants are those of `linux/landlock.h`.
 
+use std::ffi::CString;
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 const WRITE_FILE: u64 = 1 << 1;
@@ -97,8 +98,7 @@ impl Ruleset {
 
     /// Lets a file, or everything under a folder, be written.
     pub fn allow(&self, path: &Path) -> io::Result<()> {
-        let mut options = File::options();
-        let place = options.read(true).custom_flags(libc::O_PATH).open(path)?;
+        let place = locate(path)?;
         let rule = PathBeneath {
             allowed_access: if place.metadata()?.is_dir() { ON_FOLDERS } else { ON_FILES },
             parent_fd: place.as_raw_fd(),
@@ -114,6 +114,15 @@ impl Ruleset {
         checked(unsafe { libc::syscall(libc::SYS_landlock_restrict_self, self.0.as_raw_fd(), 0) })
             .map(drop)
     }
+}
+
+/// Names a file without opening it. On musl, `std` would drop O_PATH as a mode of access.
+fn locate(path: &Path) -> io::Result<File> {
+    let path = CString::new(path.as_os_str().as_bytes())?;
+    // SAFETY: the string ends in NUL and outlives the call.
+    let fd = checked(unsafe { libc::open(path.as_ptr(), libc::O_PATH | libc::O_CLOEXEC) }.into())?;
+    // SAFETY: the kernel has just opened this descriptor, and nothing else owns it.
+    Ok(unsafe { File::from_raw_fd(fd as RawFd) })
 }
 
 fn checked(result: libc::c_long) -> io::Result<libc::c_long> {
