@@ -158,6 +158,17 @@ fn an_update_keeps_what_the_user_added_and_names_the_arguments_it_drops() {
 }
 
 #[test]
+fn the_variables_that_an_entry_keeps_count_in_what_is_said_of_it() {
+    let home = Scratch::new();
+    let old = json!({ "command": "old", "env": { "MCP_CONFIG_PATH": home.join("rules.json") } });
+    home.write("c.json", json!({ "mcpServers": { "shellmux": old } }).to_string());
+    assert_contains(&attempt(&home, &["--path", "c.json"]).stderr, "rules.json");
+    assert_eq!(entry_in(&home, "c.json"), old);
+    home.write("rules.json", r#"{"policy": {"unrestricted": true}}"#);
+    assert_contains(&config(&home, &["--path", "c.json"]), "refuses no command");
+}
+
+#[test]
 fn remove_takes_only_the_named_entry_from_any_position() {
     let home = Scratch::new();
     for servers in [r#""n":1,"a":2"#, r#""a":2,"n":1"#, "\n\"n\":1,\"a\":2,\n\"\\u006e\":3\n"] {

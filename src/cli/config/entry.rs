@@ -59,14 +59,21 @@ impl Entry {
 
     /// Fails as the server would when the client starts it, or says what it will do. This changes
     /// the folder and the variables of the process, so it comes after all that depends on them.
-    pub fn rehearse(&self) -> Result<String, String> {
+    /// `kept` is the `env` that the entry has already.
+    pub fn rehearse(&self, kept: &Value) -> Result<String, String> {
         let mut notes = String::new();
         for (variable, flag) in VARIABLES {
             if std::env::var_os(variable).is_some_and(|value| !value.is_empty()) {
                 notes +=
                     &format!("{variable} is not written to the entry; give {flag} after --.\n");
-                sys::set_variable(variable.as_ref(), None);
             }
+            let value = kept[variable].as_str().filter(|value| !value.contains('\0'));
+            if let Some(value) = value {
+                notes += &format!("The entry's env keeps {variable}={value}.\n");
+            }
+            // Only the client can fill in its `${...}`.
+            let value = value.filter(|value| !value.contains("${"));
+            sys::set_variable(variable.as_ref(), value.map(AsRef::as_ref));
         }
         if let Some(home) = std::env::home_dir().filter(|_| !self.client.is_per_project()) {
             _ = std::env::set_current_dir(home);

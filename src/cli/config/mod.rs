@@ -11,7 +11,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::flags::{self, Flag};
 use super::print;
@@ -92,7 +92,8 @@ pub fn config(arguments: &[OsString]) -> Result<ExitCode, String> {
     }
     server_arguments.extend(after_dashes.into_iter().flatten());
     let entry = Entry::new(client, &server_arguments, &here)?;
-    let notes = entry.rehearse()?;
+    let edited = place.as_ref().ok().filter(|_| !flags.opt_present("print"));
+    let notes = entry.rehearse(&edited.and_then(Place::variables).unwrap_or_default())?;
     if flags.opt_present("print") {
         print_entry(&entry, &name)?;
         _ = io::stderr().write_all(notes.as_bytes());
@@ -109,6 +110,12 @@ pub fn config(arguments: &[OsString]) -> Result<ExitCode, String> {
 }
 
 impl Place {
+    /// A file that cannot be read is reported when it is edited.
+    fn variables(&self) -> Option<Value> {
+        let document = Document::parse(&read(&self.file).ok()??, self.client == Client::VsCode);
+        document.ok()?.get(&[self.client.servers_key(), &self.name, "env"])
+    }
+
     fn add(&self, entry: &Entry) -> Result<String, String> {
         let (name, file) = (&self.name, self.file.display());
         let mut earlier = None;
@@ -120,7 +127,9 @@ impl Place {
             (None, _) => format!("{name} is already in {file}.\n"),
             (Some(backup), None) => format!("Added {name} to {file}.\n{backup}"),
             // An argument that is dropped unnoticed could be the one that confined the server.
-            (Some(backup), Some(earlier)) if earlier["args"] != json!(entry.arguments) => {
+            (Some(backup), Some(earlier))
+                if earlier["args"].is_array() && earlier["args"] != json!(entry.arguments) =>
+            {
                 format!(
                     "Updated {name} in {file}. Its arguments were {}.\n{backup}",
                     earlier["args"]
