@@ -152,8 +152,8 @@ impl Rule {
         let program = words.next().filter(|it| !it.is_empty());
         let program = program.ok_or("give a program's name, such as rm or 'git push'")?;
         let arguments: Vec<String> = words.collect();
-        let is_list = |word: &String| !is_option(word) && word.contains([',', '|', ';', '&']);
-        if is_list(&program) || !text.contains(['\'', '"']) && arguments.iter().any(is_list) {
+        let is_list = |text: &str| text.contains([',', '|', ';', '&']);
+        if is_list(&program) || is_list(text) && !text.contains(['\'', '"']) {
             let remedy = "give one rule for each, or quote an argument that holds , | ; or &";
             return Err(format!("a rule names one program; {remedy}"));
         }

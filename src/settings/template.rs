@@ -96,7 +96,7 @@ impl Template {
         for (index, word) in parts.iter().enumerate() {
             for part in word {
                 let Part::Placeholder(name) = part else { continue };
-                if is_code[index] || is_program(words, name) {
+                if is_code[index] || is_run_by_wrapper(words, index) {
                     return Err(format!(
                         "{{{name}}} stands in the program or in a shell's script, where its value would be run. \
                          Pass it as an argument, as in [\"sh\", \"-c\", \"echo \\\"$1\\\"\", \"sh\", \"{{{name}}}\"]"
@@ -163,13 +163,18 @@ fn split(word: &str, parameters: &BTreeMap<String, Parameter>) -> Vec<Part> {
     parts
 }
 
-/// Whether the parameter's value would name a program behind a wrapper, as in `env {name}`.
-fn is_program(words: &[String], name: &str) -> bool {
+/// Whether a wrapper would run the word at `index`, as `env` does a program or `watch` a script.
+fn is_run_by_wrapper(words: &[String], index: usize) -> bool {
     const MARKER: &str = "shellmux-parameter";
+    let head = words[index].split(['{', ' ']).next().unwrap_or_default();
+    if head.starts_with('-') || head.contains('=') {
+        return false;
+    }
+    let mut marked = words.to_vec();
+    // This names the marker both as a path and as a script.
+    marked[index] = format!("a;/{MARKER}");
     let deny = vec![MARKER.into()];
     let rules = Rules { deny, unrestricted: true, allow_dynamic: true, ..Rules::default() };
-    let marked: Vec<String> =
-        words.iter().map(|word| word.replace(&format!("{{{name}}}"), MARKER)).collect();
     Policy::new(&rules, false)
         .is_ok_and(|it| it.judge(Subject::Words(&marked), Stdin::Empty).verdict != Verdict::Run)
 }
@@ -183,9 +188,7 @@ fn code_words(words: &[String]) -> Vec<bool> {
         // `cmd` is also a common name for a folder.
         let has_switch = || {
             words[at..].iter().any(|word| {
-                ["/c", "/k", "/r"]
-                    .iter()
-                    .any(|switch| word.to_ascii_lowercase().starts_with(switch))
+                ["/c", "/k", "/r"].iter().any(|switch| word.eq_ignore_ascii_case(switch))
             })
         };
         Some((at, Dialect::of(word).filter(|&it| it != Dialect::Cmd || at == 0 || has_switch())?))

@@ -91,7 +91,9 @@ fn a_mistake_in_the_file_stops_the_start_with_its_cause() {
         (with_parameter(json!(["echo"])), &["not used"]),
         (with_parameter(json!(["{p}"])), &["would be run"]),
         (with_parameter(json!(["env", "{p}"])), &["would be run"]),
-        (with_parameter(json!(["timeout", "5", "/usr/bin/{p}"])), &["would be run"]),
+        (with_parameter(json!(["timeout", "5", "./{p}.sh"])), &["would be run"]),
+        (with_parameter(json!(["flock", "l", "-c", "echo {p}"])), &["would be run"]),
+        (with_parameter(json!(["watch", "ls", "{p}"])), &["would be run"]),
         (with_parameter(json!(["sh", "-c", "echo {p}"])), &["would be run"]),
         (
             with_parameter(json!(["env", "/bin/bash", "-eo", "pipefail", "-lc", "--", "echo {p}"])),
@@ -103,7 +105,13 @@ fn a_mistake_in_the_file_stops_the_start_with_its_cause() {
         scratch.write("bad.json", content);
         assert_refused(&scratch, &["@bad.json"], &[&["bad.json"], *causes].concat());
     }
-    for command in [json!(["go", "test", "./cmd", "{p}"]), json!(["timeout", "5", "ls", "{p}"])] {
+    for command in [
+        json!(["go", "test", "./cmd", "{p}"]),
+        json!(["ls", "cmd", "/cache/{p}"]),
+        json!(["env", "A={p}", "timeout", "{p}", "ls", "{p}"]),
+        json!(["sh", "-c", "echo \"$1\"", "sh", "{p}"]),
+        json!(["bash", "run.sh", "{p}"]),
+    ] {
         scratch.write("good.json", with_parameter(command));
         assert_eq!(finish(&mut scratch.command(&["check", "@good.json"])).code, Some(0));
     }

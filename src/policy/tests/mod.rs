@@ -152,13 +152,14 @@ fn windows_names_ignore_case_extension_and_folder() {
 
 #[test]
 fn a_rule_that_could_never_match_is_an_error() {
-    let lists = ["curl,wget", "curl|wget", "git push, npm publish", "git push; ls", "a && b"];
+    let lists =
+        ["curl,wget", "curl|wget", "git push, npm publish", "rm -rf, dd", "a -b|-c", "a && b"];
     for rule in ["", " ", "git 'push", "git *", "python*"].into_iter().chain(lists) {
         let rules = Rules { deny: vec![rule.to_owned()], ..Rules::default() };
         let error = Policy::new(&rules, false).unwrap_err();
         assert!(error.starts_with("bad --deny rule"), "{error}");
     }
-    let only = ["cut -d,", "ps -o 'pid,comm'"].map(String::from).into();
+    let only = ["cut -d','", "ps -o 'pid,comm'"].map(String::from).into();
     assert!(Policy::new(&Rules { only, ..Rules::default() }, false).is_ok());
 }
 
