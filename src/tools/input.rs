@@ -75,7 +75,7 @@ impl Tools {
         let Some(mut shell) = run
             .shell
             .clone()
-            .filter(|shell| shell.is_holding() || !self.is_for_another_program(id))
+            .filter(|shell| shell.is_holding() || !self.is_for_another_program(id, &text))
         else {
             return Ok(Some(text));
         };
@@ -123,17 +123,23 @@ impl Tools {
 
     /// Only a program that is seen to wait for input counts. Text typed ahead of a `sleep` still
     /// ends up with the shell.
-    fn is_for_another_program(&self, id: ProcessId) -> bool {
+    fn is_for_another_program(&self, id: ProcessId, text: &str) -> bool {
         let readers = self.supervisor.readers(id);
-        !readers.is_empty() && !readers.iter().any(|words| self.takes_commands(words))
+        // A script's question takes one line, and leaves the rest to the shell behind it.
+        let is_one_line = !text.trim_end_matches(['\n', '\r']).contains(['\n', '\r']);
+        let takes_data = |words: &Vec<String>| {
+            let is_shell = Dialect::of(&words[0]).is_some();
+            match &*words[0] {
+                "busybox" | "toybox" => !self.reads_commands(words),
+                _ => !is_shell || is_one_line && !self.reads_commands(words),
+            }
+        };
+        !readers.is_empty() && readers.iter().all(takes_data)
     }
 
-    /// A shell that runs a script reads only the answers to that script's questions.
-    fn takes_commands(&self, words: &[String]) -> bool {
-        Dialect::of(&words[0]).is_some() && {
-            let judgement = self.settings.policy.judge(Subject::Words(words), Stdin::Open(""));
-            // A refusal can end the reading before it has come to stdin.
-            judgement.shell.is_some() || matches!(judgement.verdict, Verdict::Refuse(_))
-        }
+    fn reads_commands(&self, words: &[String]) -> bool {
+        let judgement = self.settings.policy.judge(Subject::Words(words), Stdin::Open(""));
+        // A refusal can end the reading before it has come to stdin.
+        judgement.shell.is_some() || matches!(judgement.verdict, Verdict::Refuse(_))
     }
 }

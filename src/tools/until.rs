@@ -61,15 +61,15 @@ impl Pause {
 
     /// Only new output counts, and of that not a terminal's echo of `typed`.
     pub fn after(capture: &Capture, typed: &str, begin_by: Instant) -> Self {
-        // A terminal echoes each line feed as two bytes.
-        let received = capture.received() + (typed.len() + typed.matches('\n').count()) as u64;
         let line = typed.trim_end().lines().next_back().filter(|_| typed.len() <= MAX_ECHO);
         let echo = line.map(|line| Echo {
             line: line.into(),
             count: typed.matches(line).count(),
             start: capture.log.end(),
         });
-        Self { received, grew_at: None, begin_by, echo }
+        // A terminal echoes each line feed as two bytes.
+        let skipped = if echo.is_some() { 0 } else { typed.len() + typed.matches('\n').count() };
+        Self { received: capture.received() + skipped as u64, grew_at: None, begin_by, echo }
     }
 
     fn ends_at(&mut self, process: &Process, now: Instant) -> Instant {

@@ -209,6 +209,27 @@ fn lines_for_a_shell_job_are_judged_however_they_are_split() {
     }
 }
 
+#[cfg(all(target_os = "linux", feature = "host-tools"))]
+#[test]
+fn a_shell_is_judged_beside_a_helper_under_another_name_and_behind_a_script() {
+    for (command, tty, setup, text) in [
+        ("bash --norc", true, "exec > >(cat) 2>&1; echo $((6 * 7))\n", "rm a\n"),
+        ("bash --norc", true, "set +m; sleep 600 & echo $((6 * 7))\n", "rm a\n"),
+        ("busybox sh", true, "echo $((6 * 7))\n", "rm a\n"),
+        ("busybox sh", false, "echo $((6 * 7))\n", "rm a\n"),
+        ("bash", false, "bash -c 'echo $((6 * 7)); read answer'\n", "y\nrm a\n"),
+    ] {
+        let mut guarded = Guarded::new(&[]);
+        let arguments = json!({ "command": command, "background": true, "tty": tty });
+        let job = guarded.server.call("run_command", arguments);
+        assert_contains(&guarded.type_in(&job, setup, "42").text, "42");
+        // The shell comes back to its input at some moment among these.
+        for _ in 0..20 {
+            guarded.refuses("job_input", json!({ "job": job.field("job"), "text": text }), RM);
+        }
+    }
+}
+
 #[test]
 fn lines_for_another_program_are_data() {
     let mut guarded = Guarded::new(&[]);

@@ -98,8 +98,7 @@ impl Tree {
         }
     }
 
-    /// The name and arguments of each program that would take what is written to `input` now. It
-    /// errs towards naming too few.
+    /// The name and arguments of each program that may take what is written to `input` now.
     pub fn readers(&self, survey: &Survey, input: &Pipe) -> Vec<Vec<String>> {
         let foreground = self.has_terminal.then(|| terminal::foreground(input)).flatten();
         let groups = match &foreground {
@@ -111,15 +110,13 @@ impl Tree {
             Some(_) => target == "/dev/tty" || target.starts_with("/dev/pts/"),
             None => Some(target) == pipe.as_deref(),
         };
-        // A program that edits its own lines waits in `select` or the like, not in `read`.
+        // A program that edits its own lines waits in `select` or the like, not in `read`. Any
+        // member of the foreground could be that one.
         let edits_lines = foreground.as_ref().is_some_and(|foreground| foreground.is_raw);
         let members = groups.iter().flat_map(|&group| survey.entries(&survey.by_group, group));
-        let is_leaf = |entry: &Entry| !survey.by_parent.contains_key(&entry.pid);
         members
             .filter(|entry| !entry.is_zombie)
-            .filter(|entry| {
-                edits_lines && is_leaf(entry) || processes::is_reading(entry.pid, is_input)
-            })
+            .filter(|entry| edits_lines || processes::is_reading(entry.pid, is_input))
             .map(|entry| [vec![entry.name.clone()], processes::arguments_of(entry.pid)].concat())
             .collect()
     }
